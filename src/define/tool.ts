@@ -1,0 +1,76 @@
+import type { CallToolResult, ToolAnnotations } from '../wire/types.ts'
+import type { Context } from './context.ts'
+import type { ModuleBase } from './module.ts'
+import type { Arguments, Awaitable, Schema, Unchecked } from './schema.ts'
+
+/** A failure that the model should read. Any other error is logged and kept from the client. */
+export class ToolError extends Error {
+  override name = 'ToolError'
+}
+
+/** Marks a result that an author wrote out, so that it is not mistaken for their data. */
+export class ExplicitResult<Structured = unknown> {
+  readonly #value: CallToolResult<Structured>
+
+  constructor(value: CallToolResult<Structured>) {
+    this.#value = value
+  }
+
+  get value(): CallToolResult<Structured> {
+    return this.#value
+  }
+}
+
+/** A tool's result in full, for images, audio, links and embedded resources. */
+export function result<const Structured = never>(
+  value: CallToolResult<Structured>,
+): ExplicitResult<Structured> {
+  return new ExplicitResult(value)
+}
+
+/** A page that hosts with MCP Apps show for a tool's result. */
+export interface View {
+  /** An HTML file, relative to the tool's own. */
+  file: string
+  /** Origins that the page may use. By default the host allows none. */
+  csp?: {
+    connectDomains?: string[]
+    resourceDomains?: string[]
+    frameDomains?: string[]
+    baseUriDomains?: string[]
+  }
+  permissions?: Partial<Record<'camera' | 'microphone' | 'geolocation' | 'clipboardWrite', object>>
+  domain?: string
+  prefersBorder?: boolean
+}
+
+type Returned<Output> = Output extends Schema
+  ? Unchecked<Output> | ExplicitResult<Unchecked<Output>>
+  : unknown
+
+export interface ToolDefinition<
+  Input extends Schema | undefined = Schema | undefined,
+  Output extends Schema | undefined = Schema | undefined,
+> extends ModuleBase {
+  input?: Input
+  output?: Output
+  annotations?: ToolAnnotations
+  /** Ends a run of the handler that takes longer, and aborts `ctx.signal`. */
+  timeoutMs?: number
+  view?: string | View
+  /** Who a host with MCP Apps lets call the tool. Both by default. This is a hint, not a guard. */
+  usedBy?: ('model' | 'app')[]
+  run(args: Arguments<Input>, ctx: Context): Awaitable<NoInfer<Returned<Output>>>
+}
+
+export type Tool<
+  Input extends Schema | undefined = Schema | undefined,
+  Output extends Schema | undefined = Schema | undefined,
+> = ToolDefinition<Input, Output> & { readonly kind: 'tool' }
+
+export function tool<
+  Input extends Schema | undefined = undefined,
+  Output extends Schema | undefined = undefined,
+>(definition: ToolDefinition<Input, Output>): Tool<Input, Output> {
+  return { ...definition, kind: 'tool' }
+}

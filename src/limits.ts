@@ -1,0 +1,69 @@
+const KiB = 1024
+const MiB = 1024 * KiB
+const SECOND = 1000
+const MINUTE = 60 * SECOND
+const HOUR = 60 * MINUTE
+
+const DEFAULTS = {
+  /** A request's body. */
+  bodyBytes: 4 * MiB,
+  /** Arrays and objects inside one another, in a request. */
+  jsonDepth: 64,
+  /** Messages in one batch. Only 2025-03-26 has batches. */
+  batchMessages: 32,
+  /** Items in one page of a list. High, because many hosts read only the first page. */
+  pageItems: 1000,
+  /** A `requestState`. A larger journal is kept in storage instead. */
+  stateBytes: 64 * KiB,
+  /** How long a `requestState` can be answered. */
+  stateMs: 30 * MINUTE,
+  /** Rounds of questions in one call, outside a task. */
+  rounds: 16,
+  /** How long a 2025 client has to answer a question. */
+  answerMs: 10 * MINUTE,
+  /** A 2025 session's life, and with it the life of what it stored. */
+  sessionMs: 30 * 24 * HOUR,
+  /** One value in `ctx.store`, as JSON. */
+  valueBytes: 1 * MiB,
+  /** Resource URIs in one listen or session. Task ids are counted apart, to the same number. */
+  listenUris: 256,
+  /** A URI that is listened to or notified. */
+  uriLength: 2048,
+  /** What a client may leave unread before its stream is closed. */
+  unreadBytes: 1 * MiB,
+  /** Open listening streams per caller. Local mode has no limit. */
+  streamsPerCaller: 100,
+  /** A listening stream's life. Each ends up to a fifth earlier, so that they do not end together. */
+  streamMs: 15 * MINUTE,
+  /** Notifications on one listening stream, all of which count against one request's CPU limit. */
+  streamEvents: 100_000,
+  /** The pause between keep-alives on a listening stream. */
+  keepAliveMs: 25 * SECOND,
+  /** Listeners on one hub shard. */
+  shardListeners: 1000,
+  /** Events that a tenant's hub keeps for listeners that reconnect. */
+  retainedEvents: 10_000,
+  /** A task's life, from its creation. */
+  taskMs: 24 * HOUR,
+  /** Unfinished tasks per caller. */
+  tasksPerCaller: 256,
+  /** How long one alarm goes on starting steps. The rest of its 15 minutes is for the last one. */
+  taskSliceMs: 5 * MINUTE,
+  /** Runs in a row that may be cut off with no progress before a task fails. */
+  taskCrashes: 4,
+}
+
+export type Limits = Readonly<typeof DEFAULTS>
+
+export function resolveLimits(chosen: Partial<Limits> = {}): Limits {
+  const given = Object.entries(chosen).filter(([, value]) => value !== undefined)
+  for (const [name, value] of given) {
+    if (!Object.hasOwn(DEFAULTS, name)) {
+      throw new TypeError(`There is no limits.${name}. Use ${Object.keys(DEFAULTS).join(', ')}.`)
+    }
+    if (!Number.isSafeInteger(value) || value < 1) {
+      throw new TypeError(`limits.${name} must be a whole number of at least 1, not ${value}.`)
+    }
+  }
+  return { ...DEFAULTS, ...Object.fromEntries(given) }
+}

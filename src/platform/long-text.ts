@@ -1,0 +1,23 @@
+// A stored row holds 2 MB, and a step's result or a task's arguments can be larger.
+
+const PART_LENGTH = 500_000
+
+/** The first part is under the key itself, so listing a prefix finds each text once. */
+const partKey = (key: string, index: number): string => (index ? `part${index}:${key}` : key)
+
+export function putLongText(storage: SyncKvStorage, key: string, text: string): void {
+  // The last part is always short, even empty, which is how a reader knows to stop.
+  for (let index = 0; index * PART_LENGTH <= text.length; index++) {
+    storage.put(partKey(key, index), text.slice(index * PART_LENGTH, (index + 1) * PART_LENGTH))
+  }
+}
+
+export function getLongText(storage: SyncKvStorage, key: string): string | undefined {
+  let text = ''
+  for (let index = 0; ; index++) {
+    const part = storage.get<string>(partKey(key, index))
+    if (part === undefined) return undefined
+    text += part
+    if (part.length < PART_LENGTH) return text
+  }
+}

@@ -1,0 +1,64 @@
+import { type DurableObject, exports } from 'cloudflare:workers'
+
+type ClassName = 'Hub' | 'Session' | 'Steps' | 'Store' | 'Task'
+
+/**
+ * The object of this class with this name. JSON keeps the parts of a name apart, whatever they
+ * contain. Names are part of the stored format: a changed one would find an empty object.
+ */
+export function objectNamed<T extends DurableObject>(
+  className: ClassName,
+  ...name: (string | number)[]
+): DurableObjectStub<T> {
+  // Only the entry can tell the compiler what it exports, so it is checked here instead.
+  const namespace = (exports as Record<string, DurableObjectNamespace<T> | undefined>)[className]
+  if (typeof namespace?.getByName !== 'function') {
+    throw new Error(
+      `The Durable Object ${className} is missing. Export it from the Worker's entry, ` +
+        `and declare it in wrangler.toml as [exports.${className}].`,
+    )
+  }
+  return namespace.getByName(JSON.stringify(name))
+}
+
+/** A wait that doubles with each attempt, and is spread out so that a crowd does not return at once. */
+export function backOff(attempt: number): Promise<void> {
+  return scheduler.wait(Math.min(50 * 2 ** attempt, 2000) * (0.5 + Math.random()))
+}
+
+/**
+ * Repeats a call that an object's restart cut off. The platform does not, as it cannot know that
+ * twice is harmless. `call` must get its stub anew, because a stub stays broken once it has failed.
+ */
+export async function retrying<T>(call: () => Promise<T>): Promise<T> {
+  for (let attempt = 0; ; attempt++) {
+    try {
+      return await call()
+    } catch (error) {
+      const { retryable, durableObjectReset, overloaded } = Object(error)
+      if (attempt === 5 || overloaded || !(retryable || durableObjectReset)) throw error
+      await backOff(attempt)
+    }
+  }
+}
+
+/** Opens a WebSocket to an object, which may hibernate while it is open. */
+export async function openSocket(
+  object: { fetch: Fetcher['fetch'] },
+  query: URLSearchParams,
+): Promise<WebSocket> {
+  const headers = { upgrade: 'websocket' }
+  const { webSocket, status } = await object.fetch(`https://object/?${query}`, { headers })
+  if (!webSocket) throw new Error(`A Durable Object answered ${status} instead of a WebSocket.`)
+  return webSocket
+}
+
+/** The object's side of `openSocket`. */
+export function acceptSocket(
+  state: DurableObjectState,
+  tags: string[],
+): { socket: WebSocket; response: Response } {
+  const { 0: webSocket, 1: socket } = new WebSocketPair()
+  state.acceptWebSocket(socket, tags)
+  return { socket, response: new Response(null, { status: 101, webSocket }) }
+}

@@ -1,0 +1,82 @@
+import type { ClientCapabilities } from './types.ts'
+
+export const Code = {
+  parse: -32700,
+  invalidRequest: -32600,
+  methodNotFound: -32601,
+  invalidParams: -32602,
+  internal: -32603,
+  headerMismatch: -32020,
+  missingCapability: -32021,
+  unsupportedVersion: -32022,
+  // MCP has no code for these and wants new ones outside JSON-RPC's range. They repeat the status.
+  unauthorized: 401,
+  insufficientScope: 403,
+  tooManyRequests: 429,
+  unavailable: 503,
+} as const
+
+export interface ErrorBody {
+  code: number
+  message: string
+  data?: unknown
+}
+
+/** A refusal that the client is meant to read, with the HTTP status that goes with it. */
+export class RpcError extends Error {
+  readonly code: number
+  readonly status: number
+  readonly data: Record<string, unknown> | undefined
+
+  constructor(code: number, message: string, status = 200, data?: Record<string, unknown>) {
+    super(message)
+    this.code = code
+    this.status = status
+    this.data = data
+  }
+
+  toJSON(): ErrorBody {
+    return { code: this.code, message: this.message, data: this.data }
+  }
+}
+
+export const invalidRequest = (message: string, status = 400): RpcError =>
+  new RpcError(Code.invalidRequest, message, status)
+
+export const invalidParams = (message: string): RpcError =>
+  new RpcError(Code.invalidParams, message)
+
+export const resourceNotFound = (uri: string): RpcError =>
+  new RpcError(Code.invalidParams, 'Resource not found', 200, { uri })
+
+export const unauthorized = (message: string, scopes?: readonly string[]): RpcError =>
+  new RpcError(Code.unauthorized, message, 401, scopes && { scopes })
+
+export const tooManyRequests = (message: string): RpcError =>
+  new RpcError(Code.tooManyRequests, message, 429)
+
+export const unavailable = (message: string): RpcError =>
+  new RpcError(Code.unavailable, message, 503)
+
+export function unsupportedVersion(requested: string, supported: readonly string[]): RpcError {
+  const message = `Unsupported protocol version. This server speaks ${supported.join(', ')}.`
+  return new RpcError(Code.unsupportedVersion, message, 400, { supported, requested })
+}
+
+export function missingCapability(requiredCapabilities: ClientCapabilities): RpcError {
+  const needed = JSON.stringify(requiredCapabilities)
+  const message = `This needs a capability that the client did not declare: ${needed}.`
+  return new RpcError(Code.missingCapability, message, 400, { requiredCapabilities })
+}
+
+/** Logs a fault that nobody planned for. The client gets only the id that finds it in the log. */
+export function unexpected(where: string, cause: unknown): RpcError {
+  const id = crypto.randomUUID()
+  const error = cause instanceof Error ? (cause.stack ?? cause.message) : String(cause)
+  console.error(JSON.stringify({ errorId: id, where, error }))
+  return new RpcError(Code.internal, `Internal error. The server's log has it under the id ${id}.`)
+}
+
+export function asRpcError(where: string, cause: unknown): RpcError {
+  return cause instanceof RpcError ? cause : unexpected(where, cause)
+}
