@@ -1,0 +1,72 @@
+// What the build writes and the Worker reads. It is made anew by every build, so it is not a
+// stored format.
+import type { JsonObject } from '../wire/json.ts'
+import type { UriPattern } from './uri-pattern.ts'
+
+export interface Entry {
+  name: string
+  /** The key in `load`: a path inside tools/. */
+  file: string
+  /** Its item in a list, already serialised. */
+  listing: string
+  scopes?: string[]
+  /** The file whose `visible` decides who sees this. Absent if everyone does. */
+  guard?: string
+}
+
+/** An argument that the client repeats in an `Mcp-Param-*` header. */
+export interface Mirrored {
+  header: string
+  path: string[]
+}
+
+export interface ToolEntry extends Entry {
+  mirrored?: Mirrored[]
+}
+
+export interface PromptEntry extends Entry {
+  inputSchema: string
+}
+
+export interface ResourceEntry extends Entry {
+  /** The URI, or the template as written. */
+  uri: string
+  pattern?: UriPattern
+  /** Whether listing it needs the module, for its `list` or its `allow`. */
+  isDynamic?: boolean
+  /** The files of a skill can be read, but are listed only with their skill. */
+  isUnlisted?: boolean
+  contentsMeta?: JsonObject
+}
+
+export interface SkillEntry extends Entry {
+  uri: string
+}
+
+/** A digest of each list, by which a stream learns that a deploy has changed it. */
+export interface Digests {
+  tools: string
+  prompts: string
+  resources: string
+}
+
+export interface Manifest {
+  tools: ToolEntry[]
+  prompts: PromptEntry[]
+  resources: ResourceEntry[]
+  /** The most specific first. */
+  templates: ResourceEntry[]
+  skills: SkillEntry[]
+  /** The serialised children of each folder of each skill, by URI. */
+  directories: Record<string, string[]>
+  extensions: Record<string, JsonObject>
+  digests: Digests
+}
+
+/** The index that the build writes from tools/. Pass it to `createServer` as it is. */
+export interface Modules {
+  manifest: Manifest
+  /** Why the last build failed. Only `wrangler dev` serves such an index, to pass this on. */
+  failure?: string
+  load: Record<string, () => Promise<{ default: unknown }>>
+}

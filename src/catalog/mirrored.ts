@@ -1,0 +1,35 @@
+import { type JsonSchema, mapSubschemas } from '../schema/json-schema.ts'
+import type { Mirrored } from './manifest.ts'
+
+const TOKEN = /^[\w!#$%&'*+.^`|~-]+$/
+
+/** Finds each `x-mcp-header`. Clients drop a tool that has a faulty one, so those are refused. */
+export function findMirrored(inputSchema: JsonSchema): Mirrored[] {
+  const found: Mirrored[] = []
+  const visit = (schema: JsonSchema, path: string[], isReachable: boolean): JsonSchema => {
+    const name = schema['x-mcp-header']
+    if (name !== undefined) {
+      const fail = (problem: string): never => {
+        throw new Error(`the x-mcp-header of "${path.join('.')}" ${problem}.`)
+      }
+      const header = `Mcp-Param-${name}`
+      const types = [schema.type].flat().filter((type) => type !== 'null')
+      if (typeof name !== 'string' || !TOKEN.test(name)) fail('is not a valid header name')
+      if (!isReachable) fail('is inside an array, a union or a reference. Only plain fields can be')
+      if (types.length !== 1 || !['string', 'integer', 'boolean'].includes(String(types[0]))) {
+        fail('needs a string, a boolean or z.int()')
+      }
+      if (found.some((other) => other.header.toLowerCase() === header.toLowerCase())) {
+        fail('is used twice')
+      }
+      found.push({ header, path })
+    }
+    return mapSubschemas(schema, (subschema, keyword, key) =>
+      keyword === 'properties' && key !== undefined
+        ? visit(subschema, [...path, key], isReachable)
+        : visit(subschema, path, false),
+    )
+  }
+  visit(inputSchema, [], true)
+  return found
+}

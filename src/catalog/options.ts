@@ -1,0 +1,67 @@
+// wrangler does not check types, and a misspelt `scopes` would leave a tool open to everyone.
+import * as z from 'zod'
+
+const callback = z.custom((value) => typeof value === 'function', 'Expected a function')
+const schema = z.custom().optional()
+const strings = z.array(z.string()).optional()
+const object = z.record(z.string(), z.unknown()).optional()
+const complete = z.record(z.string(), callback).optional()
+
+const base = {
+  kind: z.string(),
+  description: z.string().optional(),
+  title: z.string().optional(),
+  icons: z.array(z.looseObject({ src: z.string() })).optional(),
+  scopes: z
+    .array(z.string().regex(/^[!#-[\]-~]+$/, 'A scope is ASCII, with no space, quote or backslash'))
+    .optional(),
+  visible: callback
+    .refine((visible) => Object(visible).constructor.name !== 'AsyncFunction', 'Cannot be async')
+    .optional(),
+  _meta: object,
+}
+
+const view = z.strictObject({
+  file: z.string(),
+  csp: z
+    .strictObject({
+      connectDomains: strings,
+      resourceDomains: strings,
+      frameDomains: strings,
+      baseUriDomains: strings,
+    })
+    .optional(),
+  permissions: object,
+  domain: z.string().optional(),
+  prefersBorder: z.boolean().optional(),
+})
+
+export const OPTIONS = {
+  tool: z.strictObject({
+    ...base,
+    input: schema,
+    output: schema,
+    annotations: object,
+    timeoutMs: z.int32().positive().optional(),
+    view: z
+      .preprocess((given) => (typeof given === 'string' ? { file: given } : given), view.optional())
+      .optional(),
+    usedBy: z.array(z.enum(['model', 'app'])).optional(),
+    run: callback,
+  }),
+  resource: z.strictObject({
+    ...base,
+    uri: z.string(),
+    mimeType: z.string().optional(),
+    annotations: object,
+    cache: z
+      .strictObject({ ttlMs: z.int().min(0), cacheScope: z.enum(['public', 'private']) })
+      .partial()
+      .optional(),
+    read: callback,
+    allow: callback.optional(),
+    list: callback.optional(),
+    complete,
+  }),
+  prompt: z.strictObject({ ...base, input: schema, run: callback, complete }),
+}

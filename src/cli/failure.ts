@@ -1,0 +1,2 @@
+/** Something that the user can mend. Its message is printed with no stack. */
+export class Failure extends Error {}

@@ -1,0 +1,158 @@
+// Models send null for "not given", and JSON inside strings. This mends both, only where the
+// published schema rules out the value as sent, and takes out the keys that it does not allow.
+import { isObject, type JsonObject, nestsDeeperThan, tryParse } from '../wire/json.ts'
+import {
+  admits,
+  branchesOf,
+  type JsonSchema,
+  resolveRef,
+  type Subschema,
+  typeOf,
+} from './json-schema.ts'
+
+export type Path = (string | number)[]
+
+export interface UnknownKey {
+  path: Path
+  allowed: JsonSchema
+}
+
+export interface Tidied {
+  /** The very value that was given, if nothing had to change. */
+  value: unknown
+  unknownKeys: UnknownKey[]
+}
+
+/** `maxDepth` bounds JSON found inside a string, which the request's own check could not see. */
+export function tidy(value: unknown, schema: JsonSchema, maxDepth: number): Tidied {
+  const tidier = new Tidier(schema, maxDepth)
+  return { value: tidier.visit(value, schema, 0), unknownKeys: tidier.unknownKeys }
+}
+
+class Tidier {
+  /** Paths are relative to the value being visited, and grow as the walk returns. */
+  unknownKeys: UnknownKey[] = []
+  readonly #root: JsonSchema
+  readonly #maxDepth: number
+  /** Without this, unions inside a recursive schema would take exponential time. */
+  #unions: Map<object, Map<Subschema[], Tidied>> | undefined
+
+  constructor(root: JsonSchema, maxDepth: number) {
+    this.#root = root
+    this.#maxDepth = maxDepth
+  }
+
+  visit(given: unknown, schema: Subschema, depth: number): unknown {
+    if (typeof schema === 'boolean') return given
+    if (schema.$ref) return this.visit(given, resolveRef(schema.$ref, this.#root), depth)
+    let value = typeof given === 'string' ? this.#unquote(given, schema, depth) : given
+    if (typeof value !== 'object' || value === null) return value
+
+    const branches = branchesOf(schema)
+    if (branches) value = this.#union(value, branches, depth)
+    for (const part of schema.allOf ?? []) value = this.visit(value, part, depth)
+    if (Array.isArray(value)) return this.#array(value, schema, depth)
+    return isObject(value) ? this.#object(value, schema, depth) : value
+  }
+
+  #unquote(text: string, schema: JsonSchema, depth: number): unknown {
+    if (admits(schema, 'string', this.#root)) return text
+    const parsed = tryParse(text)
+    if (parsed === undefined || !admits(schema, typeOf(parsed), this.#root)) return text
+    const losesDigits = typeof parsed === 'number' && Math.abs(parsed) > Number.MAX_SAFE_INTEGER
+    return losesDigits || nestsDeeperThan(parsed, Math.max(0, this.#maxDepth - depth))
+      ? text
+      : parsed
+  }
+
+  #array(items: unknown[], schema: JsonSchema, depth: number): unknown[] {
+    let tidied = items
+    for (let index = 0; index < items.length; index++) {
+      const subschema = schema.prefixItems?.[index] ?? schema.items ?? true
+      const item = this.#child(index, items[index], subschema, depth)
+      if (item === items[index]) continue
+      if (tidied === items) tidied = [...items]
+      tidied[index] = item
+    }
+    return tidied
+  }
+
+  #object(object: JsonObject, schema: JsonSchema, depth: number): JsonObject {
+    const { properties, required, additionalProperties = true } = schema
+    let tidied = object
+    for (const key of Object.keys(object)) {
+      const named = properties && Object.hasOwn(properties, key) ? properties[key] : undefined
+      const given = object[key]
+      let value: unknown
+      if (named === undefined && additionalProperties === false && !schema.patternProperties) {
+        this.unknownKeys.push({ path: [key], allowed: schema })
+      } else if (
+        named === undefined ||
+        !this.#meansAbsent(given, named) ||
+        required?.includes(key)
+      ) {
+        value = this.#child(key, given, named ?? additionalProperties, depth)
+      }
+      if (value === given) continue
+      if (tidied === object) tidied = { ...object }
+      if (value === undefined) delete tidied[key]
+      else tidied[key] = value
+    }
+    return tidied
+  }
+
+  #meansAbsent(value: unknown, schema: Subschema): boolean {
+    if (value === null) return !admits(schema, 'null', this.#root)
+    if (value !== '' && value !== 'null') return false
+    if (admits(schema, 'string', this.#root)) return false
+    return value === '' || !admits(schema, 'null', this.#root)
+  }
+
+  #child(key: string | number, value: unknown, schema: Subschema, depth: number): unknown {
+    const before = this.unknownKeys.length
+    const tidied = this.visit(value, schema, depth + 1)
+    for (let index = before; index < this.unknownKeys.length; index++) {
+      this.unknownKeys[index]?.path.unshift(key)
+    }
+    return tidied
+  }
+
+  #union(value: object, branches: Subschema[], depth: number): unknown {
+    this.#unions ??= new Map()
+    const seen = this.#unions.get(value) ?? new Map<Subschema[], Tidied>()
+    const best = seen.get(branches) ?? this.#bestBranch(value, branches, depth)
+    this.#unions.set(value, seen.set(branches, best))
+    for (const key of best.unknownKeys) this.unknownKeys.push({ ...key, path: [...key.path] })
+    return best.value
+  }
+
+  /** A branch that takes the value as it is wins, so a valid argument never changes. */
+  #bestBranch(value: object, branches: Subschema[], depth: number): Tidied {
+    const outer = this.unknownKeys
+    let best: Tidied | undefined
+    for (const branch of branches) {
+      if (!this.#couldMatch(value, branch)) continue
+      this.unknownKeys = []
+      const tried = { value: this.visit(value, branch, depth), unknownKeys: this.unknownKeys }
+      const isBetter = !best || tried.unknownKeys.length < best.unknownKeys.length
+      if (isBetter || tried.value === value) best = tried
+      if (tried.value === value) break
+    }
+    this.unknownKeys = outer
+    return best ?? { value, unknownKeys: [] }
+  }
+
+  #couldMatch(value: object, branch: Subschema): boolean {
+    if (!admits(branch, typeOf(value), this.#root)) return false
+    if (typeof branch === 'boolean' || !isObject(value)) return true
+    if (branch.$ref) return this.#couldMatch(value, resolveRef(branch.$ref, this.#root))
+    return (branch.required ?? []).every((key) => {
+      const field = branch.properties?.[key]
+      if (!Object.hasOwn(value, key)) return false
+      if (!isObject(field) || field.type !== 'string') return true
+      return 'const' in field
+        ? field.const === value[key]
+        : (field.enum?.includes(value[key]) ?? true)
+    })
+  }
+}
