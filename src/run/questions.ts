@@ -1,0 +1,132 @@
+// The three kinds of input request: what each sends, needs of the client, and takes as an answer.
+import type { FormAnswer, FormQuestion, UrlAnswer, UrlQuestion } from '../define/context.ts'
+import { check, type Fault } from '../schema/check.ts'
+import { toJsonSchema } from '../schema/convert.ts'
+import { toForm } from '../schema/form.ts'
+import type { JsonSchema } from '../schema/json-schema.ts'
+import { tidy } from '../schema/tidy.ts'
+import { isObject, type JsonObject, quote } from '../wire/json.ts'
+import type {
+  CreateMessageParams,
+  CreateMessageResult,
+  FormSchema,
+  InputRequest,
+  ListRootsResult,
+} from '../wire/types.ts'
+import { ask } from './ask.ts'
+import { misuse } from './misuse.ts'
+import type { Round } from './round.ts'
+
+export async function elicitForm(
+  round: Round,
+  name: string,
+  { message, schema }: FormQuestion,
+): Promise<FormAnswer<unknown>> {
+  const key = round.use(name, 'question')
+  let jsonSchema: JsonSchema
+  let form: FormSchema
+  try {
+    jsonSchema = toJsonSchema(schema, 'input')
+    form = toForm(jsonSchema)
+  } catch (error) {
+    throw misuse(`${round.name} cannot ask ${quote(name)}: ${Object(error).message}`)
+  }
+  const showing = (requestedSchema: FormSchema): InputRequest => ({
+    method: 'elicitation/create',
+    params: { mode: 'form', message, requestedSchema },
+  })
+  const { elicitation } = round.host.client.capabilities
+  // A client that names no mode has forms.
+  const hasForms = elicitation && (elicitation.form || !elicitation.url)
+
+  return ask<FormAnswer<unknown>>(round, key, {
+    request: showing(form),
+    lacks: hasForms ? undefined : { elicitation: elicitation ? { form: {} } : {} },
+    async read(response) {
+      if (!isElicitResult(response)) return { again: showing(form) }
+      if (response.action !== 'accept') return { value: { action: response.action } }
+      const verdict = await check(schema, tidy(response.content ?? {}, jsonSchema, 2).value)
+      if (verdict.faults) return { again: showing(withFaults(form, verdict.faults)) }
+      return { value: { action: 'accept', content: verdict.value } }
+    },
+  })
+}
+
+export async function elicitUrl(
+  round: Round,
+  name: string,
+  { message, url, until }: UrlQuestion,
+): Promise<UrlAnswer> {
+  const key = round.use(name, 'question')
+  if (!URL.canParse(url)) {
+    throw misuse(`${round.name} cannot ask ${quote(name)}: its url is not an absolute URL.`)
+  }
+  const request: InputRequest = {
+    method: 'elicitation/create',
+    params: { mode: 'url', message, url },
+  }
+  return ask<UrlAnswer>(round, key, {
+    request,
+    lacks: round.host.client.capabilities.elicitation?.url
+      ? undefined
+      : { elicitation: { url: {} } },
+    read: (response) =>
+      isElicitResult(response) ? { value: { action: response.action } } : { again: request },
+    until: until && (({ action }) => action !== 'accept' || until()),
+  })
+}
+
+export async function sample(
+  round: Round,
+  name: string,
+  params: CreateMessageParams,
+): Promise<CreateMessageResult> {
+  const request: InputRequest = { method: 'sampling/createMessage', params }
+  const { sampling } = round.host.client.capabilities
+  const usesTools = params.tools !== undefined || params.toolChoice !== undefined
+  const canSample = usesTools ? sampling?.tools : sampling
+  return ask<CreateMessageResult>(round, round.use(name, 'question'), {
+    request,
+    lacks: canSample ? undefined : { sampling: usesTools ? { tools: {} } : {} },
+    read: (response) => (isSamplingResult(response) ? { value: response } : { again: request }),
+  })
+}
+
+export async function roots(round: Round, name: string): Promise<ListRootsResult> {
+  const request: InputRequest = { method: 'roots/list', params: {} }
+  return ask<ListRootsResult>(round, round.use(name, 'question'), {
+    request,
+    lacks: round.host.client.capabilities.roots ? undefined : { roots: {} },
+    read: (response) => (isRootsResult(response) ? { value: response } : { again: request }),
+  })
+}
+
+/** Says beside each field what was wrong with it, or the user would only see the same form again. */
+function withFaults(form: FormSchema, faults: Fault[]): FormSchema {
+  const fields = Object.entries(form.properties).map(([name, field]) => {
+    const fault = faults.find(({ path }) => path.length === 0 || path[0] === name)
+    if (!fault) return [name, field]
+    return [name, { ...field, description: `${field.description ?? ''} (${fault.message})`.trim() }]
+  })
+  return { ...form, properties: Object.fromEntries(fields) }
+}
+
+function isElicitResult(value: unknown): value is UrlAnswer & JsonObject {
+  return (
+    isObject(value) && ['accept', 'decline', 'cancel'].some((action) => action === value.action)
+  )
+}
+
+function isSamplingResult(value: unknown): value is CreateMessageResult {
+  if (!isObject(value) || typeof value.model !== 'string') return false
+  const isBlock = (block: unknown): boolean =>
+    isObject(block) && typeof (block.type === 'text' ? block.text : block.type) === 'string'
+  return (
+    (value.role === 'assistant' || value.role === 'user') && [value.content].flat().every(isBlock)
+  )
+}
+
+function isRootsResult(value: unknown): value is ListRootsResult {
+  const isRoot = (root: unknown): boolean => isObject(root) && typeof root.uri === 'string'
+  return isObject(value) && Array.isArray(value.roots) && value.roots.every(isRoot)
+}
