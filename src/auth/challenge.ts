@@ -1,0 +1,23 @@
+import type { RpcError } from '../wire/errors.ts'
+import { ENDPOINT, originOf } from './gate.ts'
+
+export const METADATA_PATH = '/.well-known/oauth-protected-resource'
+
+/** The `WWW-Authenticate` value for a 401, or for a 403 that more scopes would mend (RFC 6750). */
+export function challengeFor(error: RpcError, request: Request, hasOAuth: boolean): string {
+  const scopes = error.data?.scopes
+  // A request with no credentials at all gets no error code.
+  const rejected = request.headers.get('authorization') ? 'invalid_token' : undefined
+  const code = error.status === 403 ? 'insufficient_scope' : rejected
+  const members = {
+    error: code,
+    scope: Array.isArray(scopes) ? scopes.join(' ') : undefined,
+    resource_metadata: hasOAuth ? originOf(request) + METADATA_PATH + ENDPOINT : undefined,
+    realm: hasOAuth ? undefined : 'mcp',
+    error_description: code && error.message,
+  }
+  const written = Object.entries(members).flatMap(([name, value]) =>
+    value ? `${name}="${value.replace(/[^ !#-[\]-~]/g, "'")}"` : [],
+  )
+  return `Bearer ${written.join(', ')}`
+}

@@ -1,0 +1,56 @@
+import type { Caller } from '../define/context.ts'
+
+/** A caller, with what the runtime alone knows about it. Tasks store this, as part of format 1. */
+export interface Identity {
+  readonly caller: Caller
+  readonly source: 'local' | 'anonymous' | 'key' | 'issuer' | 'custom'
+  /** What state, sessions and tasks are bound to: the source, the tenant and the subject. */
+  readonly id: string
+  /** What limits are counted by. It is the id, or for an anonymous caller the address. */
+  readonly quota: string
+  /** When the credentials lapse, in epoch milliseconds. */
+  readonly expiresAt?: number
+}
+
+/** Who a request is from, as a key, a token or `authenticate` says. */
+export interface Credentials {
+  subject: string
+  /** Without one, the caller is a tenant of its own. */
+  tenant?: string
+  scopes?: readonly string[]
+  claims?: Record<string, unknown>
+  /** In epoch milliseconds. A listening stream ends then. */
+  expiresAt?: number
+}
+
+/**
+ * Tenants that the runtime names start with one `@`. A given name that starts with `@` gets another,
+ * so no token can name its way into one of them. These names are part of the stored format.
+ */
+export function identify(
+  source: 'key' | 'issuer' | 'custom',
+  { subject, tenant: given, scopes = [], claims = {}, expiresAt }: Credentials,
+  issuer = '',
+): Identity {
+  const own = source === 'issuer' ? `@issuer:${encodeURIComponent(issuer)}` : `@${source}`
+  const tenant = given?.replace(/^@/, '@@') ?? `${own}:${subject}`
+  const id = JSON.stringify([source, issuer, tenant, subject])
+  return { caller: frozen({ subject, tenant, scopes, claims }), source, id, quota: id, expiresAt }
+}
+
+export function localIdentity(scopes: readonly string[]): Identity {
+  const caller = frozen({ subject: 'local', tenant: 'local', scopes, claims: {} })
+  return { caller, source: 'local', id: 'local', quota: 'local' }
+}
+
+const ANONYMOUS = frozen({ subject: 'anonymous', tenant: '@anonymous', scopes: [], claims: {} })
+
+export function anonymousIdentity(address: string | null): Identity {
+  return { caller: ANONYMOUS, source: 'anonymous', id: 'anonymous', quota: `address:${address}` }
+}
+
+/** One caller object serves many requests, so a handler must not be able to change it. */
+function frozen({ subject, tenant, scopes, claims }: Caller): Caller {
+  const copies = { scopes: Object.freeze([...scopes]), claims: Object.freeze({ ...claims }) }
+  return Object.freeze({ subject, tenant, ...copies })
+}

@@ -1,0 +1,94 @@
+import { createLocalJWKSet, type JSONWebKeySet, type JWTVerifyGetKey } from 'jose'
+import { unavailable, unexpected } from '../wire/errors.ts'
+import { isObject } from '../wire/json.ts'
+import { isSecure } from './hosts.ts'
+
+/** How long a key is still trusted after its issuer has withdrawn it. */
+const FRESH_MS = 10 * 60_000
+/** Tokens with made-up key ids cause no more than one fetch in this time. */
+const COOL_DOWN_MS = 1000
+const TIMEOUT_MS = 5000
+const POLL_MS = 25
+
+export interface KeySet {
+  find: JWTVerifyGetKey
+  staleAt: number
+}
+
+/** An authorization server's signing keys, found through its metadata. */
+export class Issuer {
+  readonly url: string
+  #keys: KeySet | undefined
+
+  #ended = 0
+  #failure: string | undefined
+  #nextFetchAt = 0
+
+  constructor(url: string) {
+    this.url = url
+  }
+
+  /** The keys in hand, unless they are too old to trust. */
+  get fresh(): KeySet | undefined {
+    return this.#keys && Date.now() < this.#keys.staleAt ? this.#keys : undefined
+  }
+
+  /**
+   * Keys fetched since this call began, or being fetched as it began. Requests take turns by
+   * polling, because one that awaits another's promise is killed as hung.
+   */
+  async refresh(): Promise<KeySet> {
+    const before = this.#ended
+    while (this.#ended === before) {
+      if (Date.now() >= this.#nextFetchAt) await this.#fetch()
+      else await scheduler.wait(POLL_MS)
+    }
+    if (this.#keys && !this.#failure) return this.#keys
+    throw unavailable(`The token's issuer cannot be reached. ${this.#failure}`)
+  }
+
+  async #fetch(): Promise<void> {
+    // If this request dies before it is done, another may take over after the timeout.
+    this.#nextFetchAt = Date.now() + TIMEOUT_MS + COOL_DOWN_MS
+    const signal = AbortSignal.timeout(TIMEOUT_MS)
+    try {
+      const response = await fetch(await this.#discover(signal), { signal })
+      if (!response.ok) throw new Error(`${response.url} answered ${response.status}.`)
+      const find = createLocalJWKSet(await response.json<JSONWebKeySet>())
+      this.#keys = { find, staleAt: Date.now() + FRESH_MS }
+      this.#failure = undefined
+    } catch (error) {
+      this.#failure = unexpected('MCP_OAUTH_ISSUER', error).message
+    }
+    this.#ended++
+    this.#nextFetchAt = Date.now() + COOL_DOWN_MS
+  }
+
+  /** RFC 8414 first, then the two places where OpenID Connect keeps the same document. */
+  async #discover(signal: AbortSignal): Promise<string> {
+    const { origin, pathname } = new URL(this.url)
+    const path = pathname.replace(/\/$/, '')
+    const places = new Set([
+      `${origin}/.well-known/oauth-authorization-server${path}`,
+      `${origin}/.well-known/openid-configuration${path}`,
+      `${origin}${path}/.well-known/openid-configuration`,
+    ])
+    const faults: string[] = []
+    for (const place of places) {
+      const response = await fetch(place, { signal })
+      const metadata = await response.json().catch(() => undefined)
+      const { issuer, jwks_uri: keys } = response.ok && isObject(metadata) ? metadata : {}
+      if (typeof issuer !== 'string') faults.push(`${place} has no metadata (${response.status}).`)
+      else if (!this.names.includes(issuer)) faults.push(`${place} is for the issuer ${issuer}.`)
+      else if (typeof keys === 'string' && isSecure(keys)) return keys
+      else faults.push(`${place} has no https jwks_uri.`)
+    }
+    throw new Error(faults.join(' '))
+  }
+
+  /** Providers differ on the final slash, and so do the people who copy their URLs. */
+  get names(): string[] {
+    const bare = this.url.replace(/\/$/, '')
+    return [bare, `${bare}/`]
+  }
+}

@@ -1,0 +1,138 @@
+import { RpcError, unavailable } from '../wire/errors.ts'
+import { tryParse } from '../wire/json.ts'
+import { ApiKeys } from './api-keys.ts'
+import { isSecure } from './hosts.ts'
+import { Sealer } from './sealer.ts'
+import { Tokens } from './tokens.ts'
+
+const NAMES = [
+  'MCP_API_KEYS',
+  'MCP_OAUTH_ISSUER',
+  'MCP_OAUTH_AUDIENCE',
+  'MCP_TENANT_CLAIM',
+  'MCP_PUBLIC',
+  'MCP_ALLOWED_ORIGINS',
+  'MCP_SECRET',
+  'MCP_RATE_LIMIT',
+] as const
+
+type Name = (typeof NAMES)[number]
+type Variables = Partial<Record<Name, unknown>>
+
+export interface Settings {
+  apiKeys: ApiKeys | undefined
+  tokens: Tokens | undefined
+  isPublic: boolean
+  origins: ReadonlySet<string>
+  sealer: Sealer
+  rateLimit: RateLimit | undefined
+}
+
+/** Gives the settings in `env`, parsed once. If one is malformed, it throws for every request. */
+export function settingsReader(generatedSecret: () => Promise<string>): (env: object) => Settings {
+  let last: { variables: Variables; parsed: Settings | RpcError } | undefined
+  return (variables: Variables) => {
+    // A wrapper around the Worker may pass a new `env` each time, with the same things in it.
+    const isSame = (name: Name): boolean => last?.variables[name] === variables[name]
+    if (!last || (last.variables !== variables && !NAMES.every(isSame))) {
+      try {
+        last = { variables, parsed: parseSettings(variables, generatedSecret) }
+      } catch (error) {
+        last = { variables, parsed: unavailable(Object(error).message) }
+        console.error(Object(error).message)
+      }
+    }
+    if (last.parsed instanceof RpcError) throw last.parsed
+    return last.parsed
+  }
+}
+
+function parseSettings(variables: Variables, generatedSecret: () => Promise<string>): Settings {
+  /** A blank value counts as unset. Messages never show a value, since some are secret. */
+  const read = <T>(name: Name, parse: (value: unknown) => T): T | undefined => {
+    const given = variables[name]
+    const value = typeof given === 'string' ? given.trim() : given
+    try {
+      return value == null || value === '' ? undefined : parse(value)
+    } catch (error) {
+      throw new Error(`The setting ${name} is malformed: ${Object(error).message}.`)
+    }
+  }
+
+  const issuer = read('MCP_OAUTH_ISSUER', parseIssuer)
+  const withIssuer = (value: unknown): string => {
+    if (!issuer) throw new Error('it has no effect without MCP_OAUTH_ISSUER')
+    return text(value)
+  }
+  const audience = read('MCP_OAUTH_AUDIENCE', withIssuer)
+  const tenantClaim = read('MCP_TENANT_CLAIM', withIssuer)
+  const secrets = read('MCP_SECRET', parseSecrets)
+  return {
+    apiKeys: read(
+      'MCP_API_KEYS',
+      (value) => new ApiKeys(typeof value === 'string' ? tryParse(value) : value),
+    ),
+    tokens: issuer ? new Tokens({ issuer, audience, tenantClaim }) : undefined,
+    isPublic: read('MCP_PUBLIC', parseFlag) ?? false,
+    origins: new Set(read('MCP_ALLOWED_ORIGINS', (value) => list(value).map(parseOrigin))),
+    sealer: new Sealer(async () => secrets ?? [await generatedSecret()]),
+    rateLimit: read('MCP_RATE_LIMIT', parseRateLimit),
+  }
+}
+
+function text(value: unknown): string {
+  if (typeof value !== 'string') throw new Error('it must be text')
+  return value
+}
+
+function list(value: unknown): string[] {
+  const items = Array.isArray(value) ? value.map(text) : text(value).split(/[,\n]/)
+  return items.map((item) => item.trim()).filter((item) => item !== '')
+}
+
+function parseFlag(value: unknown): boolean {
+  const word = String(value).toLowerCase()
+  if (word !== 'true' && word !== 'false') throw new Error('it must be true or false')
+  return word === 'true'
+}
+
+function parseIssuer(value: unknown): string {
+  const url = text(value)
+  if (!isSecure(url) || /[?#\s]/.test(url)) {
+    throw new Error('it must be an https URL with no query, like https://login.example.com')
+  }
+  if (url.includes('/.well-known/')) throw new Error('it must be the issuer, not its metadata URL')
+  return url
+}
+
+function parseOrigin(item: string, index: number): string {
+  if (item === '*') return item
+  const url = URL.parse(item)
+  if (
+    !url?.host ||
+    url.host.includes('*') ||
+    url.pathname.length > 1 ||
+    url.search ||
+    url.username
+  ) {
+    throw new Error(`item ${index + 1} must be * or an origin, like https://app.example.com`)
+  }
+  // Not `url.origin`, which is "null" for the schemes of editors and browser extensions.
+  return `${url.protocol}//${url.host}`
+}
+
+function parseSecrets(value: unknown): string[] {
+  const secrets = list(value)
+  if (secrets.length === 0) throw new Error('it must hold keys, comma-separated and newest first')
+  if (secrets.some((secret) => secret.length < 32)) {
+    console.warn('MCP_SECRET has a key short enough to guess. Use: openssl rand -base64 32')
+  }
+  return secrets
+}
+
+function parseRateLimit(value: unknown): RateLimit {
+  if (typeof Object(value).limit !== 'function') {
+    throw new Error('it must be a [[ratelimits]] binding, not a variable')
+  }
+  return value as RateLimit // It has the one method of such a binding.
+}

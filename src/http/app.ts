@@ -1,0 +1,46 @@
+import { Hono } from 'hono'
+import { cors } from 'hono/cors'
+import { METADATA_PATH } from '../auth/challenge.ts'
+import { ENDPOINT, originOf } from '../auth/gate.ts'
+import { asRpcError, invalidRequest, type RpcError } from '../wire/errors.ts'
+import { type Endpoint, NO_SSE_TRANSPORT, serve } from './endpoint.ts'
+
+export type App = Hono<{ Bindings: Cloudflare.Env }>
+
+export interface AppOptions {
+  scopesSupported: readonly string[] | undefined
+}
+
+export function createApp(endpoint: Endpoint, { scopesSupported }: AppOptions): App {
+  const { runtime, settingsOf } = endpoint
+  const app: App = new Hono()
+
+  // Both spellings are served, because clients drop the body or the token on a redirect.
+  app.on('ALL', [ENDPOINT, `${ENDPOINT}/`], (c) => serve(endpoint, c.req.raw, c.env))
+
+  app.get('/sse', () => refusal(invalidRequest(NO_SSE_TRANSPORT, 405)))
+
+  // RFC 9728 puts the document under the resource's path. Some clients look only at the root.
+  const metadataPaths = [METADATA_PATH, METADATA_PATH + ENDPOINT, `${METADATA_PATH}${ENDPOINT}/`]
+  app.on(['GET', 'OPTIONS'], metadataPaths, cors(), async (c, next) => {
+    try {
+      const issuer = settingsOf(c.env).tokens?.settings.issuer
+      if (!issuer) return await next()
+      return c.json({
+        resource: originOf(c.req.raw) + ENDPOINT,
+        resource_name: runtime.info.title ?? runtime.info.name,
+        authorization_servers: [issuer],
+        scopes_supported: scopesSupported ?? runtime.catalog.scopes('listed'),
+        bearer_methods_supported: ['header'],
+      })
+    } catch (error) {
+      return refusal(asRpcError(METADATA_PATH, error))
+    }
+  })
+
+  return app
+}
+
+function refusal(error: RpcError): Response {
+  return Response.json({ jsonrpc: '2.0', error }, { status: error.status })
+}

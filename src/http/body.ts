@@ -1,0 +1,45 @@
+import type { Limits } from '../limits.ts'
+import { Code, invalidRequest, RpcError } from '../wire/errors.ts'
+import { nestsDeeperThan, quote } from '../wire/json.ts'
+
+const JSON_TYPE = /^application\/json\s*(?:[;,]|$)/i
+
+export function readBody(request: Request, { bodyBytes }: Limits): Promise<string> {
+  const type = request.headers.get('content-type')
+  if (type && !JSON_TYPE.test(type)) {
+    throw invalidRequest(`Content-Type must be application/json, not ${quote(type)}.`, 415)
+  }
+  // HTTP holds a body to its stated length, so only one without a length needs counting.
+  const length = Number(request.headers.get('content-length') ?? Number.NaN)
+  if (length > bodyBytes) throw tooLarge(bodyBytes)
+  return length >= 0 ? request.text() : readCounting(request, bodyBytes)
+}
+
+async function readCounting({ body }: Request, bodyBytes: number): Promise<string> {
+  const chunks: Uint8Array[] = []
+  let length = 0
+  for await (const chunk of body?.values({ preventCancel: true }) ?? []) {
+    length += chunk.length
+    if (length > bodyBytes) throw tooLarge(bodyBytes)
+    chunks.push(chunk)
+  }
+  return new Response(new Blob(chunks)).text()
+}
+
+function tooLarge(bodyBytes: number): RpcError {
+  return invalidRequest(`The body is larger than ${bodyBytes} bytes (limits.bodyBytes).`, 413)
+}
+
+export function parseBody(text: string): unknown {
+  try {
+    return JSON.parse(text)
+  } catch (error) {
+    throw new RpcError(Code.parse, `The body is not JSON: ${Object(error).message}`, 400)
+  }
+}
+
+export function checkDepth(body: unknown, { jsonDepth }: Limits): void {
+  if (nestsDeeperThan(body, jsonDepth)) {
+    throw invalidRequest(`The JSON is nested more than ${jsonDepth} deep (limits.jsonDepth).`)
+  }
+}

@@ -1,0 +1,63 @@
+import type { Outlet } from '../listen/subscription.ts'
+
+const encoder = new TextEncoder()
+
+/** Server-sent events to one client. */
+export class EventStream implements Outlet {
+  readonly body: ReadableStream<Uint8Array>
+  readonly ended: Promise<void>
+  /** Whether it was the client that ended it. */
+  wasLeft = false
+  #controller: ReadableStreamDefaultController<Uint8Array> | undefined
+  readonly #markEnded: () => void
+
+  constructor(requestSignal: AbortSignal) {
+    const { promise, resolve } = Promise.withResolvers<void>()
+    this.ended = promise
+    this.#markEnded = resolve
+    const onLeft = (): void => {
+      this.wasLeft ||= this.#controller !== undefined
+      this.#finish()
+    }
+    // Not an IdentityTransformStream, which hides how much a slow reader has left unread.
+    this.body = new ReadableStream<Uint8Array>(
+      {
+        start: (controller) => {
+          this.#controller = controller
+        },
+        cancel: onLeft,
+      },
+      { highWaterMark: 0, size: (chunk) => chunk.byteLength },
+    )
+    if (requestSignal.aborted) onLeft()
+    else requestSignal.addEventListener('abort', onLeft)
+  }
+
+  get unread(): number {
+    return -(this.#controller?.desiredSize ?? 0)
+  }
+
+  /** `message` is JSON, which has no line break to end the event early. */
+  send(message: string): void {
+    this.#controller?.enqueue(encoder.encode(`event: message\ndata: ${message}\n\n`))
+  }
+
+  keepAlive(): void {
+    this.#controller?.enqueue(encoder.encode(':\n\n'))
+  }
+
+  end(): void {
+    this.#controller?.close()
+    this.#finish()
+  }
+
+  abort(reason: string): void {
+    this.#controller?.error(new Error(reason))
+    this.#finish()
+  }
+
+  #finish(): void {
+    this.#controller = undefined
+    this.#markEnded()
+  }
+}
