@@ -1,0 +1,18 @@
+import { tool } from 'edgemcp'
+import * as z from 'zod'
+import { keyOf, Note, uriOf } from './_notes.ts'
+
+export default tool({
+  description: 'Save a note, and return its id.',
+  input: z.object({ text: z.string().min(1).describe('The note, in Markdown.') }),
+  output: Note,
+  annotations: { destructiveHint: false },
+  scopes: ['notes:write'],
+  async run({ text }, ctx) {
+    // The time comes first, so that the store's key order is the order of writing.
+    const id = `${Date.now().toString(36)}-${crypto.randomUUID().slice(0, 8)}`
+    await ctx.store.put(keyOf(id), text)
+    await ctx.notify.resourcesChanged()
+    return { id, uri: uriOf(id), text }
+  },
+})

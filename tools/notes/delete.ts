@@ -1,0 +1,26 @@
+import { ToolError, tool } from 'edgemcp'
+import * as z from 'zod'
+import { keyOf, uriOf } from './_notes.ts'
+
+export default tool({
+  description: 'Delete a note, once the user has confirmed.',
+  input: z.object({ id: z.string() }),
+  output: z.object({ deleted: z.boolean() }),
+  annotations: { destructiveHint: true },
+  scopes: ['notes:write'],
+  async run({ id }, ctx) {
+    // The handler runs again after the answer. A step runs only once, and keeps its result.
+    const text = await ctx.step('find', () => ctx.store.get<string>(keyOf(id)))
+    if (text === undefined) throw new ToolError(`There is no note ${id}.`)
+
+    const answer = await ctx.elicit('confirm', {
+      message: `Delete note ${id}? It begins: ${text.slice(0, 80)}`,
+      schema: z.object({ sure: z.boolean().meta({ title: 'Yes, delete it' }) }),
+    })
+    if (answer.action !== 'accept' || !answer.content.sure) return { deleted: false }
+
+    await ctx.step('delete', () => ctx.store.delete(keyOf(id)))
+    await Promise.all([ctx.notify.resourceUpdated(uriOf(id)), ctx.notify.resourcesChanged()])
+    return { deleted: true }
+  },
+})
