@@ -1,0 +1,141 @@
+import { execFileSync } from 'node:child_process'
+import { subscribe, unsubscribe } from 'node:diagnostics_channel'
+import {
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs'
+import { tmpdir } from 'node:os'
+import { dirname, join, resolve } from 'node:path'
+import { convertV4MiniflareOptions, Miniflare } from 'miniflare'
+import { experimental_readRawConfig, unstable_getMiniflareWorkerOptions } from 'wrangler'
+
+process.env.WRANGLER_SEND_METRICS = 'false'
+process.env.CLOUDFLARE_CF_FETCH_ENABLED = 'false'
+
+export const ROOT = resolve(import.meta.dirname, '..')
+
+const config = join(ROOT, 'wrangler.toml')
+const { compatibilityDate, additionalUnboundDurableObjects } =
+  unstable_getMiniflareWorkerOptions(config).workerOptions
+
+/**
+ * A temporary project of these files, with this repository's wrangler settings. One whose entry
+ * does not import edgemcp has no build step and no Durable Objects. `packages` is its node_modules.
+ */
+export function writeProject(
+  name: string,
+  files: Record<string, string>,
+  packages = join(ROOT, 'node_modules'),
+): string {
+  const folder = mkdtempSync(join(tmpdir(), `edgemcp-bench-${name}-`))
+  const { build, exports, ...shared } = experimental_readRawConfig({ config }).rawConfig
+  const command = `"${process.execPath}" "${join(ROOT, 'src/cli/main.ts')}" build`
+  const isOurs = files['src/worker.ts']?.includes("from 'edgemcp'")
+  const paths = { edgemcp: [join(ROOT, 'src/index.ts')] }
+  const settings = {
+    'wrangler.json': JSON.stringify(
+      isOurs ? { ...shared, exports, build: { ...build, command } } : shared,
+    ),
+    'tsconfig.json': JSON.stringify({ compilerOptions: { paths } }),
+  }
+  for (const [path, text] of Object.entries({ ...settings, ...files })) {
+    mkdirSync(dirname(join(folder, path)), { recursive: true })
+    writeFileSync(join(folder, path), text)
+  }
+  symlinkSync(packages, join(folder, 'node_modules'))
+  return folder
+}
+
+export const WRANGLER = join(ROOT, 'node_modules/wrangler/bin/wrangler.js')
+
+/** The script that `wrangler deploy` would upload for the project in `folder`. */
+export function uploadOf(folder: string): string {
+  const out = mkdtempSync(join(tmpdir(), 'edgemcp-upload-'))
+  try {
+    const args = [WRANGLER, 'deploy', '--dry-run', '--outdir', out]
+    execFileSync(process.execPath, args, { cwd: folder, stdio: 'pipe', timeout: 300_000 })
+    return readFileSync(join(out, 'worker.js'), 'utf8')
+  } finally {
+    rmSync(out, { recursive: true })
+  }
+}
+
+export function deployBundle(
+  name: string,
+  files: Record<string, string>,
+  packages?: string,
+): string {
+  const folder = writeProject(name, files, packages)
+  try {
+    return uploadOf(folder)
+  } finally {
+    rmSync(folder, { recursive: true })
+  }
+}
+
+export interface Workerd {
+  /** The origin, with no final slash. Requests go straight to the Worker, through no proxy. */
+  url: string
+  pid: number
+  /** CPU time so far, over all of the process's threads. */
+  cpuMicros(): number
+  residentBytes(): number
+  stop(): Promise<void>
+}
+
+/** One script in a workerd process of its own. `worker` and `shared` are miniflare's options. */
+export async function startWorkerd(script: string, worker = {}, shared = {}): Promise<Workerd> {
+  const storage = mkdtempSync(join(tmpdir(), 'edgemcp-state-'))
+  const children = []
+  const onSpawn = ({ process }) => children.push(process)
+  subscribe('child_process', onSpawn)
+  const main = {
+    name: 'main',
+    compatibilityDate,
+    modules: [{ type: 'ESModule', path: 'worker.js', contents: script }],
+    additionalUnboundDurableObjects: script.includes(' as Hub')
+      ? additionalUnboundDurableObjects
+      : [],
+    unsafeDirectSockets: [{ host: '127.0.0.1' }],
+    ...worker,
+  }
+  const miniflare = new Miniflare(
+    convertV4MiniflareOptions({
+      workers: [main],
+      cf: false,
+      resourcePersistencePath: storage,
+      ...shared,
+    }),
+  )
+  const { origin } = await miniflare.unsafeGetDirectURL('main')
+  unsubscribe('child_process', onSpawn)
+  const { pid } = children.findLast(({ spawnfile }) => spawnfile.includes('workerd'))
+  const read = (file: string): string => readFileSync(`/proc/${pid}/${file}`, 'utf8')
+
+  return {
+    url: origin,
+    pid,
+    cpuMicros: () =>
+      readdirSync(`/proc/${pid}/task`).reduce(
+        (sum, task) => sum + Number.parseInt(read(`task/${task}/schedstat`), 10) / 1000,
+        0,
+      ),
+    residentBytes: () => Number(read('status').match(/VmRSS:\s+(\d+)/)[1]) * 1024,
+    async stop() {
+      await miniflare.dispose()
+      rmSync(storage, { recursive: true, force: true })
+    },
+  }
+}
+
+export function quantile(values: number[], fraction: number): number {
+  const sorted = values.toSorted((a, b) => a - b)
+  return sorted[Math.min(sorted.length - 1, Math.floor(sorted.length * fraction))]
+}
+
+export const median = (values: number[]): number => quantile(values, 0.5)
