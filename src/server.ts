@@ -40,6 +40,8 @@ export interface ServerOptions extends Implementation {
   scopesSupported?: readonly string[]
   /** Runs around each call, read and prompt. The first is the outermost. */
   middleware?: readonly Middleware[]
+  /** False leaves `/` to you. By default it shows how to connect, and what anyone may list. */
+  landingPage?: boolean
   /** Writes one line of JSON for each request, which never holds arguments. */
   logRequests?: boolean
   /** How long clients may cache the lists, outside local mode. A minute by default. */
@@ -93,7 +95,7 @@ export function createServer(options: ServerOptions): Server {
       legacy: legacy ? new Legacy(runtime) : undefined,
       logRequests: options.logRequests ?? false,
     },
-    { scopesSupported: options.scopesSupported },
+    { scopesSupported: options.scopesSupported, landingPage: options.landingPage ?? true },
   )
 
   const objects = {

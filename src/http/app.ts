@@ -2,6 +2,7 @@ import { Hono } from 'hono'
 import { cors } from 'hono/cors'
 import { METADATA_PATH } from '../auth/challenge.ts'
 import { ENDPOINT, originOf } from '../auth/gate.ts'
+import { serveLanding } from '../landing/landing.ts'
 import { asRpcError, invalidRequest, type RpcError } from '../wire/errors.ts'
 import { type Endpoint, NO_SSE_TRANSPORT, serve } from './endpoint.ts'
 
@@ -9,14 +10,17 @@ export type App = Hono<{ Bindings: Cloudflare.Env }>
 
 export interface AppOptions {
   scopesSupported: readonly string[] | undefined
+  landingPage: boolean
 }
 
-export function createApp(endpoint: Endpoint, { scopesSupported }: AppOptions): App {
+export function createApp(endpoint: Endpoint, { scopesSupported, landingPage }: AppOptions): App {
   const { runtime, settingsOf } = endpoint
   const app: App = new Hono()
 
   // Both spellings are served, because clients drop the body or the token on a redirect.
   app.on('ALL', [ENDPOINT, `${ENDPOINT}/`], (c) => serve(endpoint, c.req.raw, c.env))
+
+  if (landingPage) app.get('/', (c) => serveLanding(endpoint, c.req.raw, c.env))
 
   app.get('/sse', () => refusal(invalidRequest(NO_SSE_TRANSPORT, 405)))
 

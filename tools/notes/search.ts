@@ -10,5 +10,6 @@ export default tool({
   }),
   output: z.object({ notes: z.array(Note) }),
   annotations: { readOnlyHint: true },
+  view: './board.html',
   run: async (search, ctx) => ({ notes: await findNotes(ctx.store, search) }),
 })
