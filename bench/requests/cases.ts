@@ -1,0 +1,140 @@
+import assert from 'node:assert/strict'
+import { join } from 'node:path'
+import { deployBundle, ROOT, startWorkerd, type Workerd } from '../support.ts'
+import { AUDIENCE } from './issuer.ts'
+import { legacy, modern, post, type Request, resultOf } from './load.ts'
+import * as projects from './projects.ts'
+
+export const SIZES = [5, 50, 500]
+export const SERVERS = ['edgemcp', 'mcp-lite', 'SDK'] as const
+
+export type ServerName = (typeof SERVERS)[number] | 'floor'
+
+export interface Case {
+  name: string
+  server: Workerd
+  operation(): Promise<void>
+  connections?: number
+}
+
+const PEERS = join(ROOT, 'bench/node_modules')
+const ARGUMENTS = { query: 'quarterly report', limit: 5, tags: ['finance', 'draft'] }
+const API_KEY = 'k'.repeat(43)
+
+/** As deployed: not local mode, so that the caller is identified, and with a sealing key. */
+export const DEPLOYED = { MCP_PUBLIC: 'true', MCP_SECRET: 's'.repeat(44) }
+
+const scripts = new Map<string, string>()
+
+export function scriptOf(server: ServerName, tools: number): string {
+  const key = server === 'floor' ? server : `${server}-${tools}`
+  const project = {
+    floor: projects.floor,
+    edgemcp: projects.ours,
+    'mcp-lite': projects.lite,
+    SDK: projects.sdk,
+  }
+  const packages = server === 'edgemcp' ? undefined : PEERS
+  if (!scripts.has(key)) scripts.set(key, deployBundle(key, project[server](tools), packages))
+  return scripts.get(key)
+}
+
+/** mcp-lite has only the 2025 protocol, whose requests are shorter. */
+export function callOf(server: ServerName, args = ARGUMENTS, headers = {}): Request {
+  const params = { name: 'search_3', arguments: args }
+  return (server === 'mcp-lite' ? legacy : modern)('tools/call', params, headers)
+}
+
+export function checkCall(result, { query } = ARGUMENTS): void {
+  assert.deepEqual(result.content, [{ type: 'text', text: `${query.length} 5 finance,draft` }])
+}
+
+/** The first answer is checked for its meaning, and every later one must be the same bytes. */
+async function repeated(
+  name: string,
+  server: Workerd,
+  request: Request,
+  check = checkCall,
+): Promise<Case> {
+  const first = await post(server, request)
+  check(resultOf(first))
+  const operation = async (): Promise<void> => {
+    assert.ok((await post(server, request)).body.equals(first.body), `${name} changed its answer`)
+  }
+  return { name, server, operation }
+}
+
+export async function comparedCases(): Promise<Case[]> {
+  const floor = await startWorkerd(scriptOf('floor', 0))
+  const cases = [await repeated('call floor', floor, callOf('floor'))]
+  for (const tools of SIZES) {
+    for (const name of SERVERS) {
+      const server = await startWorkerd(scriptOf(name, tools), { bindings: DEPLOYED })
+      const list = (name === 'mcp-lite' ? legacy : modern)('tools/list')
+      const checkList = (result): void => {
+        assert.equal(result.tools.filter((tool) => tool.inputSchema.properties.query).length, tools)
+      }
+      cases.push(await repeated(`call ${name} ${tools}`, server, callOf(name)))
+      cases.push(await repeated(`list ${name} ${tools}`, server, list, checkList))
+    }
+  }
+  return cases
+}
+
+/** Ways of calling one tool among 50, each against a plain call in the same process. */
+export async function callerCases(issuer: { url: string; token: string }): Promise<Case[]> {
+  const keys = Array.from({ length: 10 }, (_, index) => [API_KEY + index, { subject: `s${index}` }])
+  const bindings = {
+    ...DEPLOYED,
+    MCP_API_KEYS: JSON.stringify(Object.fromEntries(keys)),
+    MCP_OAUTH_ISSUER: issuer.url,
+    MCP_OAUTH_AUDIENCE: AUDIENCE,
+  }
+  const script = scriptOf('edgemcp', 50)
+  const server = await startWorkerd(script, { bindings })
+  const bearing = (token: string): Request =>
+    callOf('edgemcp', ARGUMENTS, { authorization: `Bearer ${token}` })
+  const clientInfo = { name: 'bench', version: '1' }
+  const opening = legacy('initialize', {
+    protocolVersion: '2025-06-18',
+    capabilities: {},
+    clientInfo,
+  })
+  const session = { 'mcp-session-id': (await post(server, opening)).headers['mcp-session-id'] }
+  const limit = { namespace_id: '1', simple: { limit: 1_000_000_000, period: 60 } }
+  const limited = await startWorkerd(script, { bindings, ratelimits: { MCP_RATE_LIMIT: limit } })
+  return [
+    await repeated('plain', server, callOf('edgemcp')),
+    await repeated('legacy', server, callOf('mcp-lite', ARGUMENTS, session)),
+    await repeated('key', server, bearing(`${API_KEY}9`)),
+    await repeated('jwt', server, bearing(issuer.token)),
+    await repeated('limited', limited, callOf('edgemcp')),
+  ]
+}
+
+export async function heavyCases(): Promise<Case[]> {
+  const large = await startWorkerd(scriptOf('edgemcp', 50), { bindings: DEPLOYED })
+  const withBytes = async (name: string, bytes: number): Promise<Case> => {
+    const args = { ...ARGUMENTS, query: 'a word '.repeat(bytes / 7) }
+    const check = (result): void => checkCall(result, args)
+    return { ...(await repeated(name, large, callOf('edgemcp', args), check)), connections: 1 }
+  }
+
+  const server = await startWorkerd(deployBundle('stateful', projects.stateful()), {
+    bindings: DEPLOYED,
+  })
+  const roundTrip = async (): Promise<void> => {
+    const { requestState } = resultOf(await post(server, modern('tools/call', { name: 'confirm' })))
+    const inputResponses = { sure: { action: 'accept', content: {} } }
+    const retry = modern('tools/call', { name: 'confirm', requestState, inputResponses })
+    assert.equal(resultOf(await post(server, retry)).content[0].text, 'accept')
+  }
+  const checkSaved = (result): void => assert.equal(result.content[0].text, 'saved')
+  return [
+    await withBytes('400 KB', 400_000),
+    await withBytes('4 MB', 4_000_000),
+    // Each of these makes a Durable Object, which locally is a database file.
+    { name: 'round trip', server, operation: roundTrip, connections: 1 },
+    await repeated('store and notify', server, modern('tools/call', { name: 'save' }), checkSaved),
+  ]
+}

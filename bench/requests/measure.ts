@@ -1,0 +1,97 @@
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { rmSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { setTimeout as wait } from 'node:timers/promises'
+import { gzipSync } from 'node:zlib'
+import { ROOT, startWorkerd, uploadOf, WRANGLER, writeProject } from '../support.ts'
+import { type Case, callOf, checkCall, DEPLOYED, SERVERS, SIZES, scriptOf } from './cases.ts'
+import { drive, modern, post, resultOf, type Sample } from './load.ts'
+import { ours, searchTool } from './projects.ts'
+
+export const ROUNDS = 15
+export const WARM_UP_MS = 2000
+export const SAMPLE_MS = 200
+export const STARTS = 9
+export const SAVES = 5
+
+/** Every case once in each round, so that a slow spell of the machine falls on all of them. */
+export async function measureCases(cases: Case[]): Promise<Record<string, Sample[]>> {
+  const samples = Object.fromEntries(cases.map(({ name }) => [name, []]))
+  try {
+    for (let round = 0; round <= ROUNDS; round++) {
+      for (const { name, server, operation, connections } of round % 2
+        ? cases
+        : cases.toReversed()) {
+        const sample = await drive(server, operation, round ? SAMPLE_MS : WARM_UP_MS, connections)
+        if (round > 0) samples[name].push(sample)
+      }
+    }
+  } finally {
+    await Promise.all(
+      [...new Set(cases.map(({ server }) => server))].map((server) => server.stop()),
+    )
+  }
+  return samples
+}
+
+/** CPU in µs from the start of a workerd process to its first answer to a call. */
+export async function measureStarts(): Promise<Record<string, number[]>> {
+  const servers = [['floor', 0], ...SIZES.flatMap((tools) => SERVERS.map((name) => [name, tools]))]
+  const samples: Record<string, number[]> = {}
+  for (let round = 0; round < STARTS; round++) {
+    for (const [name, tools] of servers) {
+      const server = await startWorkerd(scriptOf(name, tools), { bindings: DEPLOYED })
+      try {
+        checkCall(resultOf(await post(server, callOf(name))))
+        const key = name === 'floor' ? name : `${name} ${tools}`
+        samples[key] = [...(samples[key] ?? []), server.cpuMicros()]
+      } finally {
+        await server.stop()
+      }
+    }
+  }
+  return samples
+}
+
+export function measureUpload(): number {
+  return gzipSync(uploadOf(ROOT)).length
+}
+
+/** Milliseconds from saving one of 50 tools under `wrangler dev` until the list shows it. */
+export async function measureSaves(): Promise<number[]> {
+  const folder = writeProject('dev', ours(50))
+  const args = [WRANGLER, 'dev', '--port', '0', '--inspector-port', '0']
+  const dev = spawn(process.execPath, args, { cwd: folder, timeout: 180_000 })
+  const exited = once(dev, 'exit')
+  let printed = ''
+  dev.stdout.on('data', (chunk) => {
+    printed += chunk
+  })
+  const until = async (condition: () => unknown): Promise<void> => {
+    while (!(await condition())) {
+      if (dev.killed || dev.exitCode !== null) throw new Error(`wrangler dev ended:\n${printed}`)
+      await wait(25)
+    }
+  }
+  try {
+    const address = (): string => printed.match(/Ready on .*?(http:\/\/[\d.:]+)/)?.[1]
+    await until(address)
+    const lists = async (text: string): Promise<boolean> =>
+      (await post({ url: address() }, modern('tools/list'))).body.includes(text)
+    await until(() => lists('search_49'))
+    const times: number[] = []
+    for (let save = 0; save < SAVES; save++) {
+      await wait(2000)
+      const startedAt = performance.now()
+      writeFileSync(join(folder, 'tools/search_0.ts'), searchTool(1000 + save))
+      await until(() => lists(`collection ${1000 + save}`))
+      times.push(performance.now() - startedAt)
+    }
+    return times
+  } finally {
+    dev.kill()
+    await exited
+    rmSync(folder, { recursive: true, force: true })
+  }
+}
