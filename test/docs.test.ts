@@ -1,0 +1,122 @@
+import { spawnSync } from 'node:child_process'
+import {
+  existsSync,
+  globSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs'
+import { tmpdir } from 'node:os'
+import { dirname, join } from 'node:path'
+import { afterAll, beforeAll, describe, expect, test } from 'vitest'
+import { build } from '../src/cli/build/build.ts'
+import { resolveLimits } from '../src/limits.ts'
+import { ROOT } from './support/bundle.ts'
+
+const read = (page) => readFileSync(join(ROOT, page), 'utf8')
+
+// A fork has a README of its own, which is not the runtime's to check.
+const isUpstream = read('README.md').startsWith('# edgemcp\n')
+const pages = globSync(isUpstream ? ['README.md', 'docs/*.md'] : 'docs/*.md', { cwd: ROOT })
+
+const blocksOf = (page) =>
+  [...read(page).matchAll(/^```(\w*)\n(.*?)^```$/gms)].map(([, language, code]) => ({
+    language,
+    code,
+  }))
+
+/** The path that a sample gives itself on its first line, in any kind of comment. */
+const pathOf = (code) => code.match(/^(?:\/\/|<!--|#) ((?:src|tools)\/[\w./-]+)/)?.[1]
+
+describe('the samples', () => {
+  const folder = mkdtempSync(join(tmpdir(), 'edgemcp-docs-'))
+  const projectOf = (page) => join(folder, page.replace(/\W/g, '-'))
+  const withCode = pages.filter((page) => blocksOf(page).some(({ language }) => language === 'ts'))
+
+  const typeCheck = (settings) => {
+    const config = join(folder, 'tsconfig.check.json')
+    writeFileSync(config, JSON.stringify({ extends: join(ROOT, 'tsconfig.json'), ...settings }))
+    const { status, stdout } = spawnSync(join(ROOT, 'node_modules/.bin/tsc'), ['-p', config])
+    expect(stdout.toString()).toBe('')
+    expect(status).toBe(0)
+  }
+
+  beforeAll(() => {
+    symlinkSync(join(ROOT, 'node_modules'), join(folder, 'node_modules'))
+    const tsconfig = { extends: join(ROOT, 'tsconfig.json') }
+    writeFileSync(join(folder, 'tsconfig.json'), JSON.stringify(tsconfig))
+    writeFileSync(join(folder, 'package.json'), '{ "type": "module" }')
+    for (const page of withCode) {
+      for (const [index, { code }] of blocksOf(page).entries()) {
+        if (!pathOf(code)) continue
+        const named = join(projectOf(page), pathOf(code))
+        // A page can show the entry more than once.
+        const path = existsSync(named) ? named.replace(/\.ts$/, `-${index}.ts`) : named
+        mkdirSync(dirname(path), { recursive: true })
+        writeFileSync(path, code)
+      }
+    }
+  })
+  afterAll(() => rmSync(folder, { recursive: true }))
+
+  test.each(withCode)('of %s are whole files that build and type-check', async (page) => {
+    const samples = blocksOf(page).filter(({ language }) => language === 'ts')
+    expect(samples.filter(({ code }) => !pathOf(code))).toEqual([])
+    const project = projectOf(page)
+    await build({ project: ROOT, tools: join(project, 'tools'), out: join(project, '.edgemcp') })
+
+    const views = globSync(join(project, '**/*.view.ts'))
+    const others = globSync(join(project, '**/*.ts')).filter((path) => !views.includes(path))
+    typeCheck({ files: others, include: [] })
+    if (views.length === 0) return
+    typeCheck({ files: views, include: [], compilerOptions: { lib: ['ESNext', 'DOM'], types: [] } })
+  })
+
+  test('in JSON parse', () => {
+    const samples = pages.flatMap(blocksOf).filter(({ language }) => language === 'json')
+    expect(samples.length).toBeGreaterThan(0)
+    for (const { code } of samples) expect(JSON.parse(code)).toBeTypeOf('object')
+  })
+
+  test('name only npm scripts that exist', () => {
+    const { scripts } = JSON.parse(read('package.json'))
+    const named = pages.flatMap((page) => [...read(page).matchAll(/npm run ([\w:-]+)/g)])
+    expect(Object.keys(scripts)).toEqual(expect.arrayContaining(named.map(([, name]) => name)))
+  })
+})
+
+test('every link leads to a file, and to a heading in it', () => {
+  const anchorsOf = (path) =>
+    [...readFileSync(path, 'utf8').matchAll(/^#+ (.+)/gm)].map(([, heading]) =>
+      heading
+        .toLowerCase()
+        .replace(/[^\w -]/g, '')
+        .replaceAll(' ', '-'),
+    )
+  const broken = pages.flatMap((page) =>
+    [
+      ...read(page)
+        .replace(/^```.*?^```$/gms, '')
+        .matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g),
+    ]
+      .filter(([, file, anchor]) => {
+        const path = file ? join(ROOT, dirname(page), file) : join(ROOT, page)
+        return !existsSync(path) || (anchor && !anchorsOf(path).includes(anchor))
+      })
+      .map(([link]) => `${page}: ${link}`),
+  )
+  expect(broken).toEqual([])
+})
+
+test('the table of limits has every option, with its default', () => {
+  const units = { KiB: 2 ** 10, MiB: 2 ** 20, seconds: 1e3, minutes: 6e4, hours: 36e5, days: 864e5 }
+  const rows = read('docs/limits.md').matchAll(/^\| `(\w+)` \| ([\d,]+) ?(\w*) \|/gm)
+  const stated = [...rows].map(([, name, count, unit]) => [
+    name,
+    count.replace(',', '') * (units[unit] ?? 1),
+  ])
+  expect(Object.fromEntries(stated)).toEqual(resolveLimits())
+})
