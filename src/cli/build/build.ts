@@ -26,8 +26,8 @@ export async function build({
   findConfig(project)
   mkdirSync(out, { recursive: true })
   const faults: Fault[] = []
-  const tree = scan(tools)
-  const ofPages = scriptsOfPages(tools, tree.pages)
+  const tree = scan(tools, faults)
+  const ofPages = await scriptsOfPages(tools, tree.pages)
   const sources = nameModules(
     tree.scripts.filter((file) => !ofPages.has(file)),
     faults,
@@ -35,7 +35,7 @@ export async function build({
   const config = await readWorkerConfig(project, out)
   const { descriptions, usesTasks } = await evaluate(project, tools, sources, config)
 
-  const blaming = async <T>(file: string, work: () => T | Promise<T>): Promise<T[]> => {
+  const blaming = async <T>(file: string, work: () => Promise<T>): Promise<T[]> => {
     try {
       return [await work()]
     } catch (error) {
@@ -48,7 +48,7 @@ export async function build({
     if (description.kind === 'fault') faults.push(description)
     if (description.kind !== 'tool' || !description.view) continue
     const { entry, view } = description
-    views.push(...(await blaming(entry.file, () => buildView(tools, entry, view))))
+    views.push(...(await blaming(entry.file, () => buildView(project, tools, entry, view))))
   }
   const skills: Skill[] = []
   for (const skill of tree.skills) {

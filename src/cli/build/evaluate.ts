@@ -1,18 +1,19 @@
-import { copyFileSync, mkdtempSync, readFileSync, rmSync } from 'node:fs'
-import { builtinModules } from 'node:module'
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { extname, join, resolve, sep } from 'node:path'
-import * as esbuild from 'esbuild'
 import type { Description, Source } from '../../catalog/describe.ts'
 import { Failure } from '../failure.ts'
+import { bundleLikeWrangler } from './bundle.ts'
+import type { Loading } from './load-modules.ts'
 import type { WorkerConfig } from './worker-config.ts'
-import { runInWorkerd } from './workerd.ts'
+import { type Run, runInWorkerd } from './workerd.ts'
 
 const RUNTIME = resolve(import.meta.dirname, '../..') + sep
 /** This file is TypeScript in a checkout and JavaScript in the package, and so is that one. */
-const DESCRIBE = join(RUNTIME, 'catalog', `describe${extname(import.meta.url)}`)
-/** Modules may print too. */
-const MARK = 'edgemcp-descriptions:'
+const LOADER = join(import.meta.dirname, `load-modules${extname(import.meta.url)}`)
+const MARK = 'edgemcp-description:'
+/** It passes for a key, and for a URL. */
+const STAND_IN = 'https://unset-while-building.invalid'
 
 export interface Evaluation {
   descriptions: Description[]
@@ -27,35 +28,27 @@ export async function evaluate(
   sources: Source[],
   config: WorkerConfig,
 ): Promise<Evaluation> {
+  const text = JSON.stringify
   const loaders = sources.map(
-    (source) =>
-      `[${JSON.stringify(source)}, () => import(${JSON.stringify(join(tools, source.file))})]`,
+    (source) => `[${text(source)}, () => import(${text(join(tools, source.file))})]`,
   )
-  const contents = `
-    import { describe } from ${JSON.stringify(DESCRIBE)}
-    export default {
-      async test() {
-        const descriptions = []
-        for (const [source, load] of [${loaders}]) descriptions.push(await describe(source, load))
-        console.log('\\n${MARK}' + JSON.stringify(descriptions))
-      },
-    }`
+  const script = `
+    import { loadModules } from ${text(LOADER)}
+    export default { test: (_, env) => loadModules([${loaders}], env.EDGEMCP_LOADING) }`
 
   const folder = mkdtempSync(join(tmpdir(), 'edgemcp-'))
   try {
-    const wasm: string[] = []
-    const { metafile } = await bundleLikeWrangler(project, config, {
-      stdin: { contents, resolveDir: project },
-      outfile: join(folder, 'main.js'),
-      plugins: [copyWasm(folder, wasm)],
-    })
-    const printed = runInWorkerd(folder, 'main.js', wasm, config)
-    const line = printed.slice(printed.lastIndexOf(MARK) + MARK.length).split('\n', 1)[0]
-    const usesTasks = Object.keys(metafile.inputs)
+    const { modules, inputs } = await bundleLikeWrangler(project, config, script, folder)
+    const load = (standIn?: string): Description[] => {
+      const loading: Loading = { mark: MARK, bindings: config.bindings, standIn }
+      const vars = { ...config.vars, EDGEMCP_LOADING: loading }
+      return readReport(sources, runInWorkerd(folder, modules, { ...config, vars }))
+    }
+    const usesTasks = inputs
       .map((input) => resolve(project, input))
       .filter((path) => /\.[cm]?[jt]sx?$/.test(path) && !isRuntime(path))
       .some((path) => /\bbackground\(/.test(readFileSync(path, 'utf8')))
-    return { descriptions: JSON.parse(line ?? ''), usesTasks }
+    return { descriptions: allowingForSecrets(load), usesTasks }
   } finally {
     rmSync(folder, { recursive: true, force: true })
   }
@@ -65,58 +58,29 @@ function isRuntime(path: string): boolean {
   return path.startsWith(RUNTIME) || path.includes(`${sep}node_modules${sep}zod${sep}`)
 }
 
-/** Resolves and loads imports as wrangler does by default. */
-export async function bundleLikeWrangler(
-  project: string,
-  { define, alias }: WorkerConfig,
-  options: esbuild.BuildOptions,
-): Promise<{ metafile: esbuild.Metafile }> {
-  try {
-    return await esbuild.build({
-      absWorkingDir: project,
-      bundle: true,
-      format: 'esm',
-      target: 'es2024',
-      conditions: ['workerd', 'worker', 'browser'],
-      external: ['cloudflare:*', 'node:*', ...builtinModules],
-      loader: { '.txt': 'text', '.html': 'text', '.sql': 'text', '.md': 'text', '.bin': 'binary' },
-      // For CommonJS packages that require one of Node's modules.
-      banner: {
-        js: "import { createRequire as __c } from 'node:module'; const require = __c('/');",
-      },
-      define,
-      alias,
-      logLevel: 'silent',
-      ...options,
-      metafile: true,
-    })
-  } catch (error) {
-    throw await explainBundling(error)
-  }
+/**
+ * The build has no secrets, and `new Client(env.API_KEY)` may throw without one, so a module that
+ * fails gets a second try with stand-ins. Not the first: they would defeat `env.NAME ?? 'default'`.
+ */
+function allowingForSecrets(load: (standIn?: string) => Description[]): Description[] {
+  const first = load()
+  if (!first.some(({ kind }) => kind === 'fault')) return first
+  const second = load(STAND_IN)
+  return first.map((description, index) => {
+    const retried = second[index]
+    if (description.kind !== 'fault' || !retried) return description
+    if (!JSON.stringify(retried).includes(STAND_IN)) return retried
+    const advice = 'The build has no secrets, so read them inside the handler.'
+    return { ...description, message: `${description.message} ${advice}` }
+  })
 }
 
-export async function explainBundling(error: unknown): Promise<unknown> {
-  const { errors } = Object(error)
-  if (!Array.isArray(errors)) return error
-  return new Failure((await esbuild.formatMessages(errors, { kind: 'error' })).join(''))
-}
-
-/** workerd compiles WebAssembly only from a module of its own. */
-function copyWasm(folder: string, names: string[]): esbuild.Plugin {
-  return {
-    name: 'wasm',
-    setup(build) {
-      build.onResolve({ filter: /\.wasm(\?module)?$/, namespace: 'file' }, async (args) => {
-        if (args.pluginData) return undefined
-        const { kind, resolveDir } = args
-        const specifier = args.path.replace(/\?module$/, '')
-        const found = await build.resolve(specifier, { kind, resolveDir, pluginData: true })
-        if (found.errors.length > 0) return found
-        const name = `${names.length}.wasm`
-        names.push(name)
-        copyFileSync(found.path, join(folder, name))
-        return { path: `./${name}`, external: true }
-      })
-    },
-  }
+function readReport(sources: Source[], run: Run): Description[] {
+  const [start, ...lines] = run.printed.split('\n').filter((line) => line.startsWith(MARK))
+  if (run.failure === undefined) return lines.map((line) => JSON.parse(line.slice(MARK.length)))
+  const last = start && sources[lines.length]
+  const cause = last
+    ? `tools/${last.file}: it never finished loading.`
+    : 'The modules could not be loaded in workerd.'
+  throw new Failure(`${cause}\n${run.failure}`)
 }

@@ -19,13 +19,17 @@ export interface Tree {
   skills: { folder: string; files: string[] }[]
 }
 
-export function scan(tools: string): Tree {
+export function scan(tools: string, faults: Fault[]): Tree {
   const tree: Tree = { scripts: [], pages: [], skills: [] }
   const visit = (folder: string): void => {
     const { files, folders } = childrenOf(tools, folder)
     if (folder !== '' && files.includes(`${folder}/SKILL.md`)) {
       tree.skills.push({ folder, files: filesUnder(tools, folder) })
       return
+    }
+    for (const file of files.filter((file) => /(?:^|\/)skill\.md$/i.test(file))) {
+      const message = 'a skill is a folder inside tools/ with a file named exactly SKILL.md.'
+      faults.push({ file, message })
     }
     const isLoaded = (path: string): boolean => !posix.basename(path).startsWith('_')
     tree.scripts.push(

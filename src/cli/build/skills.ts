@@ -3,7 +3,6 @@ import { createHash } from 'node:crypto'
 import { readFileSync } from 'node:fs'
 import { join, posix } from 'node:path'
 import { getMimeType } from 'hono/utils/mime'
-import { parse } from 'yaml'
 import type { SkillEntry } from '../../catalog/manifest.ts'
 import { isObject, type JsonObject } from '../../wire/json.ts'
 import type { StaticResource } from './index-file.ts'
@@ -15,6 +14,7 @@ const MAX_BYTES = 16 * 1024 * 1024
 const MAX_DESCRIPTION = 1024
 const NAME = /^(?=.{1,64}$)[a-z0-9]+(?:-[a-z0-9]+)*$/
 
+const MARKDOWN = /\.md$/i
 const FRONT_MATTER = /^---[ \t]*\n(.*?)^---[ \t]*$/ms
 
 export interface Skill {
@@ -23,11 +23,12 @@ export interface Skill {
   directories: Record<string, string[]>
 }
 
-export function buildSkill(tools: string, { folder, files: paths }: Tree['skills'][number]): Skill {
+export async function buildSkill(
+  tools: string,
+  { folder, files: paths }: Tree['skills'][number],
+): Promise<Skill> {
   const source = `${folder}/SKILL.md`
-  // A checkout on Windows must give the same text, and so the same digest, as any other.
-  const text = new TextDecoder().decode(readFileSync(join(tools, source))).replace(/\r\n?/g, '\n')
-  const frontmatter = readFrontMatter(text)
+  const frontmatter = await readFrontMatter(readSkillFile(tools, source))
   const { name, description } = frontmatter
   const root = `skill://${name}`
   const directories: Record<string, string[]> = {}
@@ -42,7 +43,7 @@ export function buildSkill(tools: string, { folder, files: paths }: Tree['skills
 
   const files = paths.map((path) => {
     const isMain = path === source
-    const bytes = isMain ? Buffer.from(text) : readFileSync(join(tools, path))
+    const bytes = readSkillFile(tools, path)
     const uri = `${root}/${path
       .slice(folder.length + 1)
       .split('/')
@@ -79,21 +80,33 @@ export function buildSkill(tools: string, { folder, files: paths }: Tree['skills
   return { entry: { name, uri, file: uri, listing }, files, directories }
 }
 
+/** A checkout on Windows must give the same Markdown, and so the same digest, as any other. */
+function readSkillFile(tools: string, path: string): Buffer {
+  const bytes = readFileSync(join(tools, path))
+  if (!MARKDOWN.test(path) || !isUtf8(bytes)) return bytes
+  return Buffer.from(new TextDecoder().decode(bytes).replace(/\r\n?/g, '\n'))
+}
+
 function mimeTypeOf(path: string, isText: boolean): string {
-  if (/\.md$/i.test(path)) return 'text/markdown'
+  if (MARKDOWN.test(path)) return 'text/markdown'
   const known = getMimeType(path)?.split(';')[0]
   // By its ending, a TypeScript file would be a video.
   if (isText && (!known || known.startsWith('video/'))) return 'text/plain'
   return known ?? 'application/octet-stream'
 }
 
-function readFrontMatter(text: string): JsonObject & { name: string; description: string } {
-  const match = FRONT_MATTER.exec(text)
+async function readFrontMatter(
+  bytes: Buffer,
+): Promise<JsonObject & { name: string; description: string }> {
+  if (!isUtf8(bytes)) throw new Error('it is not UTF-8. Save it in that encoding.')
+  const match = FRONT_MATTER.exec(bytes.toString())
   if (match?.index !== 0) {
     throw new Error(
       'it must begin with front matter: a name and a description between two --- lines.',
     )
   }
+  // Loaded here, so that a project with no skill does not wait for it at every save.
+  const { parse } = await import('yaml')
   let fields: unknown
   try {
     // The blank line stands for the first ---, so that a fault's line number is the file's.
@@ -109,7 +122,7 @@ function readFrontMatter(text: string): JsonObject & { name: string; description
   if (
     typeof description !== 'string' ||
     !description.trim() ||
-    description.length > MAX_DESCRIPTION
+    [...description].length > MAX_DESCRIPTION
   ) {
     throw new Error(`its description must be text of 1 to ${MAX_DESCRIPTION} characters.`)
   }

@@ -1,17 +1,23 @@
-import { existsSync, readFileSync } from 'node:fs'
+import { readFileSync, statSync } from 'node:fs'
 import { join, posix } from 'node:path'
-import * as esbuild from 'esbuild'
-import { type DefaultTreeAdapterTypes as Html, parse } from 'parse5'
+import { unescape as decodePath } from 'node:querystring'
+import type { OutputFile } from 'esbuild'
+import { getMimeType } from 'hono/utils/mime'
+import type { DefaultTreeAdapterTypes as Html } from 'parse5'
 import type { ResourceEntry, ToolEntry } from '../../catalog/manifest.ts'
 import type { View } from '../../define/tool.ts'
 import { VIEW_MIME_TYPE } from '../../wire/names.ts'
-import { explainBundling } from './evaluate.ts'
+import { runEsbuild } from './bundle.ts'
 import type { StaticResource } from './index-file.ts'
 
+const ASSETS = ['png', 'jpg', 'jpeg', 'gif', 'webp', 'avif', 'svg', 'woff', 'woff2', 'ttf']
+
+/** A part of a page that names one of the project's files: an element, or an image's `src`. */
 interface Reference {
-  tag: 'script' | 'style'
+  kind: 'script' | 'link' | 'img'
   /** A path inside tools/. */
   file: string
+  media: string | undefined
   start: number
   end: number
 }
@@ -19,45 +25,51 @@ interface Reference {
 const readPage = (tools: string, page: string): string =>
   new TextDecoder().decode(readFileSync(join(tools, page)))
 
-/** The project's own scripts and stylesheets that a page refers to, in order. */
-function referencesIn(html: string, page: string): Reference[] {
+async function referencesIn(html: string, page: string): Promise<Reference[]> {
+  // Loaded here, so that a project with no page does not wait for it at every save.
+  const { parse } = await import('parse5')
   const visit = (node: Html.Node): Reference[] => {
     const inside = 'childNodes' in node ? node.childNodes.flatMap(visit) : []
-    if (!('tagName' in node) || !node.sourceCodeLocation) return inside
-    const { src, rel, href } = Object.fromEntries(
-      node.attrs.map(({ name, value }) => [name, value]),
-    )
-    const isStylesheet = node.tagName === 'link' && rel?.toLowerCase() === 'stylesheet'
-    const path = node.tagName === 'script' ? src : isStylesheet && href
-    if (!path || /^(?:[a-z][a-z\d+.-]*:|\/\/)/i.test(path)) return inside
-    const { startOffset: start, endOffset: end } = node.sourceCodeLocation
-    const file = posix.join(posix.dirname(page), path)
-    return [{ tag: isStylesheet ? 'style' : 'script', file, start, end }]
+    if (!('tagName' in node)) return inside
+    const { tagName: kind, attrs, sourceCodeLocation: element } = node
+    if (kind !== 'script' && kind !== 'link' && kind !== 'img') return inside
+    const { src, rel, href, media } = Object.fromEntries(attrs.map((a) => [a.name, a.value]))
+    const url = (kind === 'link' ? rel?.toLowerCase() === 'stylesheet' && href : src) || ''
+    const place = kind === 'img' ? element?.attrs?.src : element
+    if (!url || !place || /^(?:[a-z][a-z\d+.-]*:|\/\/)/i.test(url)) return inside
+    const file = posix.join(posix.dirname(page), decodePath(url.replace(/[?#].*/, '')))
+    return [{ kind, file, media, start: place.startOffset, end: place.endOffset }]
   }
   return visit(parse(html, { sourceCodeLocationInfo: true }))
 }
 
 /** A page's script runs in a browser, and is not a module of the server. */
-export function scriptsOfPages(tools: string, pages: string[]): Set<string> {
-  return new Set(
-    pages.flatMap((page) => referencesIn(readPage(tools, page), page).map(({ file }) => file)),
-  )
+export async function scriptsOfPages(tools: string, pages: string[]): Promise<Set<string>> {
+  const found = await Promise.all(pages.map((page) => referencesIn(readPage(tools, page), page)))
+  return new Set(found.flat().map(({ file }) => file))
 }
 
-/** A host gets a view as one document, so its scripts and stylesheets are bundled into it. */
+/** A host gets a view as one document, so its scripts, stylesheets and images are put into it. */
 export async function buildView(
+  project: string,
   tools: string,
   tool: ToolEntry,
   { file, uri, ...ui }: View & { uri: string },
 ): Promise<StaticResource> {
+  const exists = (file: string): boolean =>
+    statSync(join(tools, file), { throwIfNoEntry: false })?.isFile() ?? false
   const page = posix.join(posix.dirname(tool.file), file)
-  if (!existsSync(join(tools, page))) throw new Error(`view: there is no file tools/${page}.`)
+  if (!page.endsWith('.html')) throw new Error(`view: ${file} must be an .html file.`)
+  if (!exists(page)) throw new Error(`view: there is no file tools/${page}.`)
   let body = readPage(tools, page)
-  for (const { tag, file, start, end } of referencesIn(body, page).reverse()) {
-    if (!existsSync(join(tools, file))) {
+  const references = await referencesIn(body, page)
+  for (const reference of references.sort((a, b) => b.start - a.start)) {
+    const { file, start, end } = reference
+    if (!exists(file)) {
       throw new Error(`view: tools/${page} refers to tools/${file}, which does not exist.`)
     }
-    body = body.slice(0, start) + (await bundle(tag, join(tools, file))) + body.slice(end)
+    const inlined = await inline(project, join(tools, file), reference)
+    body = body.slice(0, start) + inlined + body.slice(end)
   }
 
   const { name, scopes, guard } = tool
@@ -68,27 +80,27 @@ export async function buildView(
   return { entry, source: tool.file, mimeType: VIEW_MIME_TYPE, body }
 }
 
-async function bundle(tag: Reference['tag'], path: string): Promise<string> {
-  const assets = ['.png', '.jpg', '.jpeg', '.gif', '.webp', '.svg', '.woff2']
-  const { outputFiles } = await esbuild
-    .build({
-      entryPoints: [path],
-      bundle: true,
-      minify: true,
-      format: 'esm',
-      target: 'es2022',
-      loader: Object.fromEntries(assets.map((ending) => [ending, 'dataurl' as const])),
-      outdir: 'view',
-      write: false,
-      logLevel: 'silent',
-    })
-    .catch(async (error) => {
-      throw await explainBundling(error)
-    })
+async function inline(project: string, path: string, { kind, media }: Reference): Promise<string> {
+  if (kind === 'img') {
+    const type = getMimeType(path.toLowerCase())?.split(';')[0] ?? ''
+    return `src="data:${type};base64,${readFileSync(path, 'base64')}"`
+  }
+  const { outputFiles = [] } = await runEsbuild({
+    entryPoints: [path],
+    absWorkingDir: project,
+    bundle: true,
+    minify: true,
+    format: 'esm',
+    target: 'es2022',
+    loader: Object.fromEntries(ASSETS.map((ending) => [`.${ending}`, 'dataurl' as const])),
+    outdir: 'view',
+    write: false,
+  })
+  const condition = media ? ` media="${media.replaceAll('"', '&quot;')}"` : ''
   // esbuild escapes closing tags. `<!--` is left, and could make a browser miss the script's end.
-  const inline = ({ path, text }: esbuild.OutputFile): string =>
-    path.endsWith('.css') || tag === 'style'
-      ? `<style>${text}</style>`
+  const element = ({ path, text }: OutputFile): string =>
+    path.endsWith('.css')
+      ? `<style${condition}>${text}</style>`
       : `<script type="module">${text.replaceAll('<!--', '\\x3C!--')}</script>`
-  return outputFiles.map(inline).join('')
+  return outputFiles.map(element).join('')
 }

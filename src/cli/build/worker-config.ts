@@ -1,7 +1,9 @@
 import { createHash } from 'node:crypto'
-import { existsSync, readFileSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { existsSync, readFileSync } from 'node:fs'
+import { join, resolve } from 'node:path'
+import type { BuildOptions } from 'esbuild'
 import { Failure } from '../failure.ts'
+import { writeIfChanged } from './index-file.ts'
 
 const CONFIG_FILES = ['wrangler.json', 'wrangler.jsonc', 'wrangler.toml']
 
@@ -10,8 +12,10 @@ export interface WorkerConfig {
   compatibilityDate: string
   compatibilityFlags: string[]
   vars: Record<string, unknown>
-  define: Record<string, string>
+  bindings: string[]
   alias: Record<string, string>
+  rules: { type: string; globs: string[] }[]
+  compiler: Pick<BuildOptions, 'define' | 'jsxFactory' | 'jsxFragment' | 'tsconfig'>
 }
 
 export function findConfig(project: string): string {
@@ -23,20 +27,43 @@ export function findConfig(project: string): string {
 /** Loading wrangler takes longer than the rest of a build, so its reading is kept in `out`. */
 export async function readWorkerConfig(project: string, out: string): Promise<WorkerConfig> {
   const path = findConfig(project)
-  const hash = createHash('sha256').update(readFileSync(path)).digest('hex')
-  const kept = join(out, `config-${hash.slice(0, 16)}.json`)
-  if (existsSync(kept)) return JSON.parse(readFileSync(kept, 'utf8'))
+  // This file is in the key since an upgrade may read more of the configuration.
+  const key = createHash('sha256')
+    .update(`${path}\n${process.env.CLOUDFLARE_ENV}\n`)
+    .update(readFileSync(path))
+    .update(readFileSync(import.meta.filename))
+    .digest('hex')
+  const cache = join(out, 'config.json')
+  const kept = existsSync(cache) ? JSON.parse(readFileSync(cache, 'utf8')) : undefined
+  if (kept?.key === key) return kept.config
 
-  const { unstable_readConfig: readConfig } = await import('wrangler')
-  const read = readConfig({ config: path }, { hideWarnings: true })
+  const config = await askWrangler(path)
+  writeIfChanged(cache, JSON.stringify({ key, config }))
+  return config
+}
+
+async function askWrangler(path: string): Promise<WorkerConfig> {
+  const wrangler = await import('wrangler')
+  let read: ReturnType<typeof wrangler.unstable_readConfig>
+  try {
+    read = wrangler.unstable_readConfig({ config: path }, { hideWarnings: true })
+  } catch (error) {
+    throw new Failure(`${path}: ${Object(error).message}`)
+  }
   if (!read.compatibility_date) throw new Failure(`${path} needs a compatibility_date.`)
-  const config: WorkerConfig = {
+  const bound = wrangler.unstable_convertConfigBindingsToStartWorkerBindings(read) ?? {}
+  return {
     compatibilityDate: read.compatibility_date,
     compatibilityFlags: read.compatibility_flags,
     vars: read.vars,
-    define: read.define,
+    bindings: Object.keys(bound).filter((name) => !(name in read.vars)),
     alias: read.alias ?? {},
+    rules: read.rules,
+    compiler: {
+      define: read.define,
+      jsxFactory: read.jsx_factory,
+      jsxFragment: read.jsx_fragment,
+      tsconfig: read.tsconfig && resolve(read.tsconfig),
+    },
   }
-  writeFileSync(kept, JSON.stringify(config))
-  return config
 }

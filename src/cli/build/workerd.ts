@@ -2,10 +2,20 @@ import { spawnSync } from 'node:child_process'
 import { writeFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { join } from 'node:path'
-import { Failure } from '../failure.ts'
 import type { WorkerConfig } from './worker-config.ts'
 
 const TIMEOUT_MS = 60_000
+
+/** A file in the folder where workerd runs. `type` is its field in workerd's configuration. */
+export interface WorkerModule {
+  name: string
+  type: 'esModule' | 'text' | 'data' | 'wasm'
+}
+
+export interface Run {
+  printed: string
+  failure?: string
+}
 
 /** The binary that the project's own wrangler runs. */
 function workerdPath(): string {
@@ -14,20 +24,12 @@ function workerdPath(): string {
 }
 
 /**
- * Runs the `test` handler of the script `main` in workerd, with no network, and returns what it
- * printed. Going through miniflare would add a second to every save.
+ * Runs the `test` handler of the first module in workerd, with no network. Going through miniflare
+ * would add a second to every save.
  */
-export function runInWorkerd(
-  folder: string,
-  main: string,
-  wasm: string[],
-  config: WorkerConfig,
-): string {
+export function runInWorkerd(folder: string, files: WorkerModule[], config: WorkerConfig): Run {
   const text = JSON.stringify
-  const modules = [
-    `(name = ${text(main)}, esModule = embed ${text(main)})`,
-    ...wasm.map((name) => `(name = ${text(name)}, wasm = embed ${text(name)})`),
-  ]
+  const modules = files.map(({ name, type }) => `(name = "${name}", ${type} = embed "${name}")`)
   const bindings = Object.entries(config.vars).map(([name, value], index) => {
     writeFileSync(join(folder, `${index}.json`), text(value))
     return `(name = ${text(name)}, json = embed "${index}.json")`
@@ -51,8 +53,6 @@ export function runInWorkerd(
     maxBuffer: Infinity,
   } as const
   const run = spawnSync(workerdPath(), ['test', '--experimental', 'config.capnp'], options)
-  if (run.status === 0) return run.stdout
-  throw new Failure(
-    `The modules could not be loaded in workerd.\n${run.error?.message ?? run.stderr}`,
-  )
+  const failure = run.status === 0 ? undefined : (run.error?.message ?? run.stderr)
+  return { printed: run.stdout ?? '', failure }
 }
