@@ -38,6 +38,8 @@ export interface ServerOptions extends Implementation {
   authenticate?: Authenticate
   /** The scopes that OAuth clients ask for at first. By default, those of every listed module. */
   scopesSupported?: readonly string[]
+  /** For each broad scope, the narrower ones that it includes: `{ admin: ['notes:write'] }`. */
+  impliedScopes?: Readonly<Record<string, readonly string[]>>
   /** Runs around each call, read and prompt. The first is the outermost. */
   middleware?: readonly Middleware[]
   /** False leaves `/` to you. By default it shows how to connect, and what anyone may list. */
@@ -86,16 +88,20 @@ export function createServer(options: ServerOptions): Server {
     listen: (listener) => new Subscription(listener, hubSettings).run(),
   }
 
+  const initialScopes = (): readonly string[] => options.scopesSupported ?? catalog.scopes('listed')
   const app = createApp(
     {
       runtime,
-      gate: new Gate(() => localIdentity(catalog.scopes('all')), options.authenticate),
+      gate: new Gate(() => localIdentity(catalog.scopes('all')), options.authenticate, {
+        initial: initialScopes,
+        implied: options.impliedScopes,
+      }),
       settingsOf: failure ? () => refuseAll(failure) : settingsReader(generatedSecret),
       modern: new ModernEra(runtime),
       legacy: legacy ? new Legacy(runtime) : undefined,
       logRequests: options.logRequests ?? false,
     },
-    { scopesSupported: options.scopesSupported, landingPage: options.landingPage ?? true },
+    { initialScopes, landingPage: options.landingPage ?? true },
   )
 
   const objects = {

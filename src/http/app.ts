@@ -9,11 +9,12 @@ import { type Endpoint, NO_SSE_TRANSPORT, serve } from './endpoint.ts'
 export type App = Hono<{ Bindings: Cloudflare.Env }>
 
 export interface AppOptions {
-  scopesSupported: readonly string[] | undefined
+  /** What OAuth clients should ask for at first. */
+  initialScopes(): readonly string[]
   landingPage: boolean
 }
 
-export function createApp(endpoint: Endpoint, { scopesSupported, landingPage }: AppOptions): App {
+export function createApp(endpoint: Endpoint, { initialScopes, landingPage }: AppOptions): App {
   const { runtime, settingsOf } = endpoint
   const app: App = new Hono()
 
@@ -30,11 +31,12 @@ export function createApp(endpoint: Endpoint, { scopesSupported, landingPage }: 
     try {
       const issuer = settingsOf(c.env).tokens?.settings.issuer
       if (!issuer) return await next()
+      const scopes = initialScopes()
       return c.json({
         resource: originOf(c.req.raw) + ENDPOINT,
         resource_name: runtime.info.title ?? runtime.info.name,
         authorization_servers: [issuer],
-        scopes_supported: scopesSupported ?? runtime.catalog.scopes('listed'),
+        scopes_supported: scopes.length > 0 ? scopes : undefined,
         bearer_methods_supported: ['header'],
       })
     } catch (error) {
