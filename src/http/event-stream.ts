@@ -6,7 +6,7 @@ const encoder = new TextEncoder()
 export class EventStream implements Outlet {
   readonly body: ReadableStream<Uint8Array>
   readonly ended: Promise<void>
-  /** Whether it was the client that ended it. */
+  /** Whether the client left or stopped reading, and so may lack some of what was sent. */
   wasLeft = false
   #controller: ReadableStreamDefaultController<Uint8Array> | undefined
   readonly #markEnded: () => void
@@ -52,6 +52,7 @@ export class EventStream implements Outlet {
   }
 
   abort(reason: string): void {
+    this.wasLeft ||= this.#controller !== undefined
     this.#controller?.error(new Error(reason))
     this.#finish()
   }

@@ -2,6 +2,9 @@ import type { Change, Cursor, HubEvent, Interest } from './topics.ts'
 
 const EPOCH = 'v1:epoch'
 
+/** A listener gets its missed events all at once, so more would pass for a reader that is stuck. */
+const MOST_MISSED = 1000
+
 const TABLES = `
   CREATE TABLE events_v1 (seq INTEGER PRIMARY KEY, topic TEXT NOT NULL, subject TEXT NOT NULL);
   CREATE INDEX events_v1_topic ON events_v1 (topic, seq);`
@@ -52,7 +55,7 @@ export class EventLog {
     return (events[0]?.seq ?? seq + 1) === seq + 1 ? events : null
   }
 
-  /** What a listener has missed since `cursor`, or null if that can no longer be known. */
+  /** What a listener has missed since `cursor`, or null if that is too much or no longer known. */
   missed({ epoch, seq }: Cursor, { topics, subject }: Interest): HubEvent[] | null {
     if (epoch !== this.#epoch) return null
     if (seq === this.#head) return []
@@ -60,7 +63,8 @@ export class EventLog {
     const query = `
       SELECT seq, topic FROM events_v1 INDEXED BY events_v1_topic
       WHERE topic IN (SELECT value FROM json_each(?)) AND seq > ? AND subject IN ('', ?)
-      ORDER BY seq`
-    return this.#sql.exec<HubEvent>(query, JSON.stringify(topics), seq, subject).toArray()
+      ORDER BY seq LIMIT ${MOST_MISSED + 1}`
+    const events = this.#sql.exec<HubEvent>(query, JSON.stringify(topics), seq, subject).toArray()
+    return events.length > MOST_MISSED ? null : events
   }
 }

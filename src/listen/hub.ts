@@ -43,11 +43,11 @@ export abstract class Hub extends DurableObject {
   }
 
   deliver(events: LoggedEvent[]): void {
-    this.#shard().deliver(events)
+    this.#existingShard()?.deliver(events)
   }
 
   async sweep(heardSince: number): Promise<string[]> {
-    const live = this.#shard().sweep(heardSince)
+    const live = this.#existingShard()?.sweep(heardSince) ?? []
     if (live.length === 0 && !this.#existingRoot()) await this.#forget()
     return live
   }
@@ -61,19 +61,26 @@ export abstract class Hub extends DurableObject {
   }
 
   override webSocketMessage(socket: WebSocket, message: string): void {
-    this.#shard().subscribe(socket, JSON.parse(message))
+    this.#existingShard()?.subscribe(socket, JSON.parse(message))
   }
 
   override webSocketClose(socket: WebSocket): void {
-    this.#shard().drop(socket)
+    this.#existingShard()?.drop(socket)
+    socket.close(1000)
   }
 
   override webSocketError(socket: WebSocket): void {
-    this.#shard().drop(socket)
+    this.webSocketClose(socket)
   }
 
   #shard(): Shard {
-    this.#openShard ??= new Shard(this.ctx)
+    this.#openShard = this.#existingShard() ?? Shard.create(this.ctx)
+    return this.#openShard
+  }
+
+  /** Only a new socket creates storage. A late close would bring back what no sweep visits again. */
+  #existingShard(): Shard | undefined {
+    this.#openShard ??= Shard.existing(this.ctx)
     return this.#openShard
   }
 

@@ -53,7 +53,7 @@ export class Link {
 
   relayTo(receive: (events: HubEvent[]) => void): void {
     this.#receive = receive
-    if (this.#isOpen) receive(this.#held)
+    if (this.#held.length > 0) receive(this.#held)
     this.#held = []
   }
 

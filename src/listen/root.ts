@@ -3,10 +3,18 @@ import type { Limits } from '../limits.ts'
 import { unexpected } from '../wire/errors.ts'
 import type { EventLog, LoggedEvent } from './event-log.ts'
 import { Seats, type ShardRow } from './seats.ts'
-import type { Change, JoinRequest, JoinResult, Place } from './topics.ts'
+import {
+  type Change,
+  type JoinRequest,
+  type JoinResult,
+  LIST_TOPICS,
+  type Place,
+  subjectKey,
+} from './topics.ts'
 
 const BATCH_EVENTS = 500
 const PUSH_RETRY_MS = 1000
+const DIGESTS = 'v1:digests'
 const SWEEP_AT = 'v1:sweepAt'
 const USED_AT = 'v1:usedAt'
 
@@ -29,6 +37,8 @@ export class Root {
   readonly #settings: HubSettings
   readonly #link: (shard: number) => ShardLink
   readonly #pushing = new Set<ShardRow>()
+  /** Saved by the alarm, not by each push. After a crash, listeners skip what comes twice. */
+  readonly #advanced = new Set<ShardRow>()
   #alarmAt = Infinity
 
   constructor(
@@ -44,17 +54,18 @@ export class Root {
     this.#link = link
     // The root's own sockets either had every event before it hibernated, or died with it.
     for (const row of this.#seats.shards()) if (row.shard === 0) row.seq = log.cursor.seq
+    this.#announceDeploy()
+    this.#pushAll()
   }
 
   /** Where the tenant's events stand. The log is kept for a stream's life after this. */
   place(): Place {
     this.#storage.kv.put(USED_AT, Date.now())
-    if (this.#storage.kv.get(SWEEP_AT) === undefined) this.#wakeBy(this.#planSweep())
-    return { cursor: this.#log.cursor, digests: this.#settings.digests }
+    return this.#now()
   }
 
   join({ stream, quota, seated }: JoinRequest): JoinResult {
-    const { streamsPerCaller, shardListeners } = this.#settings.limits
+    const { streamsPerCaller, shardListeners, keepAliveMs } = this.#settings.limits
     const held = this.#seats.shardOf(stream)
     if (
       held === undefined &&
@@ -64,8 +75,9 @@ export class Root {
       return { kind: 'refused' }
     }
     const shard = held ?? seated?.shard ?? this.#seats.firstWithRoom(shardListeners)
-    const place = this.place()
-    this.#seats.take(stream, quota, shard, place.cursor.seq)
+    const place = this.#now()
+    if (held === undefined) this.#seats.take(stream, quota, shard, place.cursor.seq)
+    else this.#seats.renew(stream, Date.now() - keepAliveMs)
     const missed = seated ? this.#log.missed(seated.after, seated) : []
     return { kind: 'joined', shard, place, missed }
   }
@@ -82,6 +94,8 @@ export class Root {
   /** Resolves to whether the hub is still needed. */
   async alarm(): Promise<boolean> {
     this.#alarmAt = Infinity
+    for (const row of this.#advanced) this.#seats.save(row)
+    this.#advanced.clear()
     const { kv } = this.#storage
     if (Date.now() >= (kv.get<number>(SWEEP_AT) ?? 0)) {
       this.#planSweep()
@@ -92,6 +106,24 @@ export class Root {
     this.#wakeBy(kv.get<number>(SWEEP_AT) ?? 0)
     this.#pushAll()
     return true
+  }
+
+  #now(): Place {
+    const sweepAt = this.#storage.kv.get<number>(SWEEP_AT) ?? this.#planSweep()
+    // Also where one is planned: the platform gives up an alarm that has been cut off too often.
+    this.#wakeBy(sweepAt)
+    return { cursor: this.#log.cursor, digests: this.#settings.digests }
+  }
+
+  /** A deploy can reach the root last, and then no stream on another shard comes back to ask. */
+  #announceDeploy(): void {
+    const { digests, limits } = this.#settings
+    const before = this.#storage.kv.get<Digests>(DIGESTS)
+    const changed = LIST_TOPICS.filter((list) => before?.[list] !== digests[list])
+    if (changed.length > 0) this.#storage.kv.put(DIGESTS, digests)
+    if (!before || changed.length === 0) return
+    const changes = changed.map((topic) => ({ topic, subject: subjectKey(undefined) }))
+    this.#log.append(changes, limits.retainedEvents)
   }
 
   #pushAll(): void {
@@ -115,7 +147,7 @@ export class Root {
         // A shard that fell behind the log loses its sockets, and each stream catches up by itself.
         await (events ? shard.deliver(events) : shard.sweep(Infinity))
         row.seq = Math.max(row.seq, reached)
-        if (row.shard > 0) this.#seats.save(row)
+        if (row.shard > 0) this.#advanced.add(row)
       }
     } catch (error) {
       unexpected(`a push to hub shard ${row.shard}, which will be tried again`, error)

@@ -51,15 +51,18 @@ export class Seats {
 
   /** `head` is the latest event, which is where a shard that had no listeners starts. */
   take(stream: string, quota: string | undefined, shard: number, head: number): void {
-    const isNew = this.shardOf(stream) === undefined
-    const upsert = `
-      INSERT INTO seats_v1 VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET joined = excluded.joined`
-    this.#sql.exec(upsert, stream, quota ?? null, shard, Date.now())
-    if (!isNew) return
+    const insert = 'INSERT INTO seats_v1 VALUES (?, ?, ?, ?)'
+    this.#sql.exec(insert, stream, quota ?? null, shard, Date.now())
     const row = this.#shards.get(shard) ?? { shard, seats: 0, seq: head }
     if (row.seats++ === 0) row.seq = head
     this.#shards.set(shard, row)
     this.save(row)
+  }
+
+  /** Keeps a sweep that is under way from freeing the seat of a stream that has just come back. */
+  renew(stream: string, ifJoinedBefore: number): void {
+    const update = 'UPDATE seats_v1 SET joined = ? WHERE stream = ? AND joined < ?'
+    this.#sql.exec(update, Date.now(), stream, ifJoinedBefore)
   }
 
   free(stream: string): void {

@@ -4,11 +4,11 @@ import type { Interest } from './topics.ts'
 
 // A socket has room for only ten tags, and an index in memory would be lost at each hibernation.
 const TABLES = `
-  CREATE TABLE IF NOT EXISTS listeners_v1 (
+  CREATE TABLE listeners_v1 (
     topic TEXT NOT NULL, subject TEXT NOT NULL, socket TEXT NOT NULL,
     PRIMARY KEY (topic, subject, socket)
   ) WITHOUT ROWID;
-  CREATE INDEX IF NOT EXISTS listeners_v1_socket ON listeners_v1 (socket);`
+  CREATE INDEX listeners_v1_socket ON listeners_v1 (socket);`
 
 interface Attachment {
   id: string
@@ -21,10 +21,19 @@ export class Shard {
   readonly #state: DurableObjectState
   readonly #sql: SqlStorage
 
-  constructor(state: DurableObjectState) {
+  static existing(state: DurableObjectState): Shard | undefined {
+    const query = "SELECT 1 FROM sqlite_master WHERE name = 'listeners_v1'"
+    return state.storage.sql.exec(query).toArray().length > 0 ? new Shard(state) : undefined
+  }
+
+  static create(state: DurableObjectState): Shard {
+    state.storage.sql.exec(TABLES)
+    return new Shard(state)
+  }
+
+  private constructor(state: DurableObjectState) {
     this.#state = state
     this.#sql = state.storage.sql
-    this.#sql.exec(TABLES)
   }
 
   accept(stream: string): Response {
@@ -36,6 +45,8 @@ export class Shard {
   }
 
   subscribe(socket: WebSocket, { topics, subject }: Interest): void {
+    // A sweep may have closed it while this frame was on its way.
+    if (socket.readyState !== WebSocket.OPEN) return
     const { id }: Attachment = socket.deserializeAttachment()
     const insert = 'INSERT OR IGNORE INTO listeners_v1 SELECT value, ?, ? FROM json_each(?)'
     this.#sql.exec(insert, subject, id, JSON.stringify(topics))
@@ -62,7 +73,6 @@ export class Shard {
   drop(socket: WebSocket): void {
     const { id }: Attachment = socket.deserializeAttachment()
     this.#sql.exec('DELETE FROM listeners_v1 WHERE socket = ?', id)
-    socket.close(1000)
   }
 
   /** Drops sockets that have been silent since `heardSince`, and returns the others' streams. */

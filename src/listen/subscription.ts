@@ -11,11 +11,13 @@ import {
   type JoinRequest,
   type JoinResult,
   LIST_TOPICS,
+  type ListTopic,
   type Place,
   subjectKey,
 } from './topics.ts'
 
 const CONNECT_ATTEMPTS = 8
+const RECONNECT_WINDOW_MS = 500
 
 /** The client's stream. */
 export interface Outlet {
@@ -68,16 +70,13 @@ export class Subscription {
   async run(): Promise<Place> {
     let outlet: Outlet | undefined
     try {
-      let joined = await this.#connect()
+      let joined: Joined | undefined = await this.#connectFirst()
       outlet = this.#listener.start()
       this.#keepOpen(outlet)
-      for (;;) {
+      while (joined) {
         this.#catchUp(joined, outlet)
         await this.#link?.closed
-        // All of a hub's listeners lose it at once, and must not all come back at once.
-        if (this.#topics && !this.#isOver) await backOff(1 + Math.floor(Math.random() * 3))
-        if (this.#isOver) break
-        joined = await this.#connect()
+        joined = await this.#reconnect(outlet)
       }
     } catch (error) {
       // Once the stream is open, ending it is the way to tell the client to listen again.
@@ -91,30 +90,57 @@ export class Subscription {
     return { cursor: this.#cursor as Cursor, digests: this.#digests } // Set by the first connect.
   }
 
+  /** The client is waiting, so this tries again soon, and gives way to an overloaded hub. */
+  async #connectFirst(): Promise<Joined> {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await this.#connect()
+      } catch (error) {
+        if (error instanceof RpcError) throw error
+        if (attempt === CONNECT_ATTEMPTS || Object(error).overloaded) {
+          throw unavailable(`The hub cannot be reached. ${unexpected('listen', error).message}`)
+        }
+        await backOff(attempt)
+      }
+    }
+  }
+
+  /**
+   * All of a hub's listeners lose it at once, so each waits for a random part of a window that
+   * doubles. They outwait an overload too: a client that had to listen again would only add to it.
+   */
+  async #reconnect(outlet: Outlet): Promise<Joined | undefined> {
+    for (let attempt = 1; ; attempt++) {
+      const isReload = attempt === 1 && !this.#topics
+      const window = RECONNECT_WINDOW_MS * 2 ** (attempt - 1)
+      if (!isReload) await Promise.race([outlet.ended, scheduler.wait(Math.random() * window)])
+      if (this.#isOver) return undefined
+      try {
+        return await this.#connect()
+      } catch (error) {
+        if (error instanceof RpcError || attempt === CONNECT_ATTEMPTS) throw error
+      }
+    }
+  }
+
   /** Takes a seat, opens the socket, and only then asks what it missed, so that there is no gap. */
   async #connect(): Promise<Joined> {
     const { caller } = this.#listener.identity
     this.#topics ??= await this.#listener.topics()
     const interest = { topics: this.#topics, subject: subjectKey(caller.subject) }
-    for (let attempt = 1; ; attempt++) {
-      try {
-        if (this.#shard === undefined || !this.#cursor) {
-          const seat = await this.#join(undefined)
-          this.#shard = seat.shard
-          this.#cursor ??= seat.place.cursor
-        }
-        this.#link = await Link.open(caller.tenant, this.#shard, this.#stream, interest)
-        const joined = await this.#join({ ...interest, shard: this.#shard, after: this.#cursor })
-        if (!this.#link.isOpen) throw new Error('The hub closed the socket.')
-        return joined
-      } catch (error) {
-        this.#link?.close()
-        if (error instanceof RpcError) throw error
-        if (attempt === CONNECT_ATTEMPTS || this.#isOver || Object(error).overloaded) {
-          throw unavailable(`The hub cannot be reached. ${unexpected('listen', error).message}`)
-        }
-        await backOff(attempt)
-      }
+    if (this.#shard === undefined || !this.#cursor) {
+      const seat = await this.#join(undefined)
+      this.#shard = seat.shard
+      this.#cursor ??= seat.place.cursor
+    }
+    this.#link = await Link.open(caller.tenant, this.#shard, this.#stream, interest)
+    try {
+      const joined = await this.#join({ ...interest, shard: this.#shard, after: this.#cursor })
+      if (!this.#link.isOpen) throw new Error('The hub closed the socket.')
+      return joined
+    } catch (error) {
+      this.#link.close()
+      throw error
     }
   }
 
@@ -131,11 +157,16 @@ export class Subscription {
 
   #catchUp({ place, missed }: Joined, outlet: Outlet): void {
     const link = this.#link
-    if (this.#isOver) link?.close()
+    if (this.#isOver) {
+      link?.close()
+      return
+    }
     const topics = this.#topics ?? []
+    const isNews = (list: ListTopic): boolean =>
+      place.digests[list] !== this.#digests[list] && !missed?.some(({ topic }) => topic === list)
     // Where the missed events are unknown, anything may have changed.
     const changed = missed
-      ? LIST_TOPICS.filter((list) => place.digests[list] !== this.#digests[list])
+      ? LIST_TOPICS.filter(isNews)
       : topics.filter((topic) => topic !== this.#listener.reloadOn)
     for (const topic of changed) if (topics.includes(topic)) this.#listener.hear(topic, outlet)
     this.#digests = place.digests

@@ -50,7 +50,7 @@ export interface JoinRequest {
 
 export type JoinResult =
   | { kind: 'refused' }
-  /** `missed` is null if the log no longer reaches back to the cursor. */
+  /** `missed` is null if the log no longer reaches back to the cursor, or they are too many. */
   | { kind: 'joined'; shard: number; place: Place; missed: HubEvent[] | null }
 
 /** The Worker sends its `Interest` as the first frame. The first answer says that the hub has it. */
