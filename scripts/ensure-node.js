@@ -3,17 +3,14 @@
 import { spawnSync } from 'node:child_process'
 import { existsSync, rmSync, symlinkSync } from 'node:fs'
 import { resolve } from 'node:path'
+import { isNodeNewEnough, NODE_NEEDED } from '../bin/node-version.js'
 
-const [major, minor] = process.versions.node.split('.').map(Number)
-const isNewEnough = major > 22 || (major === 22 && minor >= 19)
-
-if (!isNewEnough) {
+if (!isNodeNewEnough) {
   const prefix = resolve('node_modules/.node')
   const node = resolve(prefix, 'bin/node')
   const install = ['create', '-y', '-q', '-p', prefix, '-c', 'conda-forge', 'nodejs=24']
   if (!existsSync(node) && spawnSync('micromamba', install, { stdio: 'inherit' }).status !== 0) {
-    console.error(`wrangler needs Node 22.19 or later, and this is ${process.version}.`)
-    console.error('Install Node 24 from https://nodejs.org, then run npm ci again.')
+    console.error(NODE_NEEDED)
     process.exit(1)
   }
   rmSync('node_modules/.bin/node', { force: true })

@@ -1,0 +1,46 @@
+/** By command: its usage, then one line on what it does, then the rest. */
+export const HELP = {
+  init: `edgemcp init [folder]
+Start a project in a folder where the package is installed.
+
+Adds an entry, wrangler.toml, one tool and its test. Files and scripts that exist are kept.`,
+
+  build: `edgemcp build [folder]
+Compile tools/ into the index that the entry imports, and type the bindings.
+
+wrangler runs this by itself before dev and deploy. The output is in .edgemcp/.`,
+
+  stdio: `edgemcp stdio [folder]
+Serve the project on stdin and stdout, for a host that starts a command.
+
+Environment:
+  MCP_TOKEN   the caller's API key or JWT, if the project needs one
+  MCP_*       the server's settings
+  Any variable that wrangler.toml or .dev.vars names is also taken from the environment.`,
+
+  inspect: `edgemcp inspect [--url URL] [options of the Inspector]
+Open the official MCP Inspector on the project. npx fetches it on first use.
+
+  --url URL   a server that is running, such as http://localhost:8787/mcp
+  --cli       no browser, for example: --cli --method tools/list`,
+
+  deploy: `edgemcp deploy [options of wrangler deploy]
+Deploy, unless the deployed server would refuse everyone.`,
+
+  registry: `edgemcp registry --url URL [folder]
+Write server.json for the MCP Registry.
+
+  --url URL            the deployed endpoint
+  --name NAME          such as io.github.you/notes; by default from the repository or the URL
+  --description TEXT   up to 100 characters; by default the server's or package.json's
+  --api-key            tell clients to ask their user for an Authorization header`,
+}
+
+export type CommandName = keyof typeof HELP
+
+export function overview(): string {
+  const lines = Object.entries(HELP).map(
+    ([name, text]) => `  ${name.padEnd(10)}${text.split('\n')[1]}`,
+  )
+  return `Usage: edgemcp <command>\n\n${lines.join('\n')}\n\nEach command has --help.`
+}

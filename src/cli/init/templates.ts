@@ -1,0 +1,98 @@
+export const SCRIPTS = {
+  start: 'wrangler dev',
+  test: 'edgemcp build && tsc && tsc -p tsconfig.views.json && vitest run --testTimeout 30000',
+  deploy: 'edgemcp deploy',
+  inspect: 'edgemcp inspect',
+}
+
+const OBJECTS = ['Hub', 'Session', 'Steps', 'Store', 'Task']
+
+/** A new project, by path. `bin` is the way to the command, which npx would make each save wait for. */
+export function projectFiles(name: string, bin: string): Record<string, string> {
+  return {
+    'wrangler.toml': `name = "${name}"
+main = "src/worker.ts"
+compatibility_date = "2026-12-01"
+minify = true
+keep_names = false
+upload_source_maps = true
+
+# Workers have no file system, so this turns tools/ into an index that the entry imports.
+[build]
+command = "node ${bin} build"
+watch_dir = ["src", "tools"]
+
+[dev]
+ip = "127.0.0.1"
+
+# Tool calls per caller. Without this binding there is no limit.
+[[ratelimits]]
+name = "MCP_RATE_LIMIT"
+namespace_id = "1001"
+simple = { limit = 1000, period = 60 }
+
+# Stored data belongs to these class names. Do not rename them.
+${OBJECTS.map((object) => `[exports.${object}]\ntype = "durable-object"\nstorage = "sqlite"\n`).join('\n')}`,
+
+    'src/worker.ts': `import { createServer } from 'edgemcp'
+import modules from '../.edgemcp/modules.js'
+
+const server = createServer({ name: '${name}', version: '0.1.0', modules })
+
+export const { ${OBJECTS.join(', ')} } = server.objects
+
+// A Hono app. Add routes of your own: server.app.get('/health', (c) => c.text('ok'))
+export default server.app
+`,
+
+    'tools/greet.ts': `import { tool } from 'edgemcp'
+import * as z from 'zod'
+
+export default tool({
+  description: 'Greet someone by name.',
+  input: z.object({ name: z.string() }),
+  run: ({ name }) => \`Hello, \${name}!\`,
+})
+`,
+
+    'tools/greet.test.ts': `import { startServer } from 'edgemcp/testing'
+import { afterAll, expect, test } from 'vitest'
+
+const server = await startServer()
+afterAll(() => server.close())
+
+test('greets by name', async () => {
+  const { text } = await server.call('greet', { name: 'world' })
+  expect(text).toBe('Hello, world!')
+})
+`,
+
+    'tsconfig.json': `{
+  "compilerOptions": {
+    "target": "ESNext",
+    "lib": ["ESNext"],
+    "module": "Preserve",
+    "moduleResolution": "Bundler",
+    "types": ["@cloudflare/workers-types", "node"],
+    "strict": true,
+    "allowImportingTsExtensions": true,
+    "skipLibCheck": true,
+    "noEmit": true
+  },
+  "include": ["src", "tools", ".edgemcp/env.d.ts"],
+  "exclude": ["**/*.view.ts", "tools/**/_*"]
+}
+`,
+
+    'tsconfig.views.json': `{
+  "extends": "./tsconfig.json",
+  "compilerOptions": { "lib": ["ESNext", "DOM"], "types": [] },
+  "files": [],
+  "include": ["tools/**/*.view.ts"],
+  "exclude": []
+}
+`,
+
+    '.gitignore': 'node_modules/\n.edgemcp/\n.wrangler/\n.dev.vars*\n.env*\n!.dev.vars.example\n',
+  }
+}

@@ -1,0 +1,46 @@
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { createRequire } from 'node:module'
+import { delimiter, dirname, join } from 'node:path'
+import { text } from 'node:stream/consumers'
+
+const manifest = createRequire(import.meta.url).resolve('wrangler/package.json')
+
+/** Loads wrangler, or a package at the very version that wrangler uses. */
+export const requireFromWrangler: NodeJS.Require = createRequire(manifest)
+
+export interface Finished {
+  status: number
+  stdout: string
+  stderr: string
+}
+
+export interface RunOptions {
+  /** Hands wrangler the terminal, in place of collecting what it prints. */
+  isShown?: boolean
+  signal?: AbortSignal
+  env?: Record<string, string>
+}
+
+export async function runWrangler(
+  project: string,
+  args: string[],
+  { isShown, signal, env }: RunOptions = {},
+): Promise<Finished> {
+  // Not its bin, which starts a second process and passes no signal on to it.
+  const script = join(dirname(manifest), 'wrangler-dist', 'cli.js')
+  // A host may start this Node by its path, and have an older one or none for the build command.
+  const PATH = [dirname(process.execPath), process.env.PATH].join(delimiter)
+  const child = spawn(process.execPath, ['--no-warnings', script, ...args], {
+    cwd: project,
+    stdio: isShown ? 'inherit' : ['ignore', 'pipe', 'pipe'],
+    env: { ...process.env, PATH, ...env },
+    signal,
+  })
+  const [[status], stdout, stderr] = await Promise.all([
+    once(child, 'close'),
+    child.stdout ? text(child.stdout) : '',
+    child.stderr ? text(child.stderr) : '',
+  ])
+  return { status: status ?? 1, stdout, stderr }
+}

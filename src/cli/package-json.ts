@@ -1,0 +1,28 @@
+import { existsSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { Failure } from './failure.ts'
+
+export interface PackageJson {
+  name?: string
+  version?: string
+  description?: string
+  repository?: string | { url?: string }
+  scripts?: Record<string, string>
+  dependencies?: Record<string, string>
+  devDependencies?: Record<string, string>
+  peerDependencies?: Record<string, string>
+}
+
+/** A JSON file that people edit, or an empty object if there is none. */
+export function readJson<T extends object = PackageJson>(path: string): Partial<T> {
+  if (!existsSync(path)) return {}
+  try {
+    return JSON.parse(new TextDecoder().decode(readFileSync(path)))
+  } catch (error) {
+    throw new Failure(`${path} is not JSON. ${Object(error).message}`)
+  }
+}
+
+export function ownPackage(): PackageJson {
+  return readJson(join(import.meta.dirname, '../../package.json'))
+}

@@ -1,0 +1,53 @@
+import type { JsonObject } from '../wire/json.ts'
+import type { Answer, Question } from './types.ts'
+
+/** An answer that fails its schema is asked for again, and a script would give it for ever. */
+const MAX_TIMES_ASKED = 10
+
+/** A form filled in with `content`, or with none a yes to visiting a URL. */
+export function accept(content?: JsonObject): JsonObject {
+  return { action: 'accept', content }
+}
+
+export function decline(): JsonObject {
+  return { action: 'decline' }
+}
+
+/** A call's scripted answers, and the record of what was asked and given. */
+export class Script {
+  readonly asked: Question[] = []
+  readonly given: JsonObject[] = []
+  readonly #name: string
+  readonly #answers: Record<string, Answer>
+
+  constructor(name: string, answers: Record<string, Answer>) {
+    this.#name = name
+    this.#answers = answers
+  }
+
+  /** From `inputRequests` to `inputResponses`. */
+  async answer(requests: unknown): Promise<JsonObject> {
+    const responses: [string, JsonObject][] = []
+    for (const [wireKey, request] of Object.entries(Object(requests))) {
+      // A task numbers a question that it asks again.
+      const key = Object.hasOwn(this.#answers, wireKey) ? wireKey : wireKey.replace(/#\d+$/, '')
+      const { method, params = {} } = Object(request)
+      const question = { key, method, params }
+      const answer = Object.hasOwn(this.#answers, key) ? this.#answers[key] : undefined
+      if (!answer) {
+        throw new Error(
+          `${this.#name} asked "${key}" (${params.message ?? method}), which has no answer. ` +
+            `Pass { answers: { ${JSON.stringify(key)}: accept({ ... }) } }.`,
+        )
+      }
+      if (this.asked.filter((earlier) => earlier.key === key).length >= MAX_TIMES_ASKED) {
+        throw new Error(`${this.#name} keeps asking "${key}". Does the answer fit its schema?`)
+      }
+      const response = typeof answer === 'function' ? await answer(question) : answer
+      this.asked.push(question)
+      this.given.push(response)
+      responses.push([wireKey, response])
+    }
+    return Object.fromEntries(responses)
+  }
+}

@@ -1,0 +1,98 @@
+import type { Manifest } from '../catalog/manifest.ts'
+import { type HeaderMap, modernHeaders, type Reply, send } from '../cli/local/http.ts'
+import type { JsonObject } from '../wire/json.ts'
+import { Extension, Meta, MODERN_VERSION } from '../wire/names.ts'
+import type { ClientCapabilities } from '../wire/types.ts'
+import type { Listener, ListenFilter, Notification } from './types.ts'
+
+export const CLIENT_INFO = { name: 'edgemcp-testing', version: '1.0.0' }
+
+export const EVERY_CAPABILITY: ClientCapabilities = {
+  elicitation: { form: {}, url: {} },
+  sampling: { tools: {} },
+  roots: {},
+  extensions: { [Extension.tasks]: {} },
+}
+
+/** One modern client's way to the Worker. */
+export interface Connection {
+  url: string
+  manifest: Manifest
+  headers: HeaderMap
+  capabilities: ClientCapabilities
+}
+
+function open(
+  { url, manifest, headers, capabilities }: Connection,
+  method: string,
+  params: JsonObject,
+  signal?: AbortSignal,
+): Promise<Reply> {
+  const _meta = {
+    [Meta.protocolVersion]: MODERN_VERSION,
+    [Meta.clientInfo]: CLIENT_INFO,
+    [Meta.clientCapabilities]: capabilities,
+    [Meta.logLevel]: 'debug',
+    progressToken: 1,
+    ...Object(params._meta),
+  }
+  const message = { jsonrpc: '2.0', id: 1, method, params: { ...params, _meta } }
+  const all = { ...headers, ...modernHeaders(message, manifest) }
+  return send(url, JSON.stringify(message), all, signal)
+}
+
+export function resultOf({ result, error }: JsonObject): JsonObject {
+  if (error === undefined) return Object(result)
+  const { message, code, data } = Object(error)
+  throw Object.assign(new Error(message), { code, data })
+}
+
+const asNotification = ({ method, params }: JsonObject): Notification => ({
+  method: String(method),
+  params: Object(params),
+})
+
+export async function request(
+  connection: Connection,
+  method: string,
+  params: JsonObject,
+  heard: Notification[] = [],
+): Promise<JsonObject> {
+  for await (const message of (await open(connection, method, params)).messages) {
+    if (message.method === undefined) return resultOf(message)
+    heard.push(asNotification(message))
+  }
+  throw new Error(`The server ended ${method} without a response.`)
+}
+
+export async function listen(connection: Connection, filter: ListenFilter): Promise<Listener> {
+  const closing = new AbortController()
+  const params = { notifications: filter }
+  const { messages } = await open(connection, 'subscriptions/listen', params, closing.signal)
+  const read = async (): Promise<Notification> => {
+    const { value: message } = await messages.next()
+    if (message?.method !== undefined) return asNotification(message)
+    if (message) resultOf(message)
+    throw new Error('The stream has ended. Does the server have what the filter names?')
+  }
+  await read() // The acknowledgement.
+
+  const passedOver: Notification[] = []
+  let reading: Promise<unknown> | undefined
+  return {
+    async next(method) {
+      for (;;) {
+        const index = passedOver.findIndex((one) => (method ?? one.method) === one.method)
+        const [found] = index < 0 ? [] : passedOver.splice(index, 1)
+        if (found) return found
+        // Shared, or of two that wait at once each could read what the other is waiting for.
+        reading ??= read().then((one) => {
+          passedOver.push(one)
+          reading = undefined
+        })
+        await reading
+      }
+    },
+    close: () => closing.abort(),
+  }
+}

@@ -1,0 +1,41 @@
+import type { Bundle } from '../cli/local/bundle.ts'
+import { type LocalWorker, startWorker } from '../cli/local/worker.ts'
+import type { Issuer } from './issuer.ts'
+import type { TestServerOptions } from './types.ts'
+
+const SAFE_METHODS = ['GET', 'HEAD', 'OPTIONS']
+
+/** A running Worker whose side effects can be seen. */
+export interface Instance extends LocalWorker {
+  storage: string
+  logs: string[]
+  /** The method and URL of each request that it has sent to change something. */
+  writes: string[]
+  /** The same Worker on other data. */
+  twin(storage: string): Promise<Instance>
+}
+
+export async function startInstance(
+  built: Bundle,
+  issuer: Issuer,
+  options: TestServerOptions,
+  storage: string,
+): Promise<Instance> {
+  const logs: string[] = []
+  const writes: string[] = []
+  const worker = await startWorker(built, {
+    storage,
+    vars: () => ({ ...options.vars, ...issuer.vars }),
+    async outbound(request) {
+      if (!SAFE_METHODS.includes(request.method)) writes.push(`${request.method} ${request.url}`)
+      return issuer.serve(request) ?? (options.fetch ?? fetch)(request)
+    },
+    log(message) {
+      logs.push(message)
+      // A handler's unexpected error reaches the client only as an id. This is its cause.
+      console.error(message)
+    },
+  })
+  const twin = (other: string): Promise<Instance> => startInstance(built, issuer, options, other)
+  return { ...worker, storage, logs, writes, twin }
+}

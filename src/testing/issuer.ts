@@ -1,0 +1,43 @@
+// Callers arrive as they do in production, with a JWT, so the entry needs no door for tests.
+import { exportJWK, generateKeyPair, SignJWT } from 'jose'
+import { LOCAL_MODE } from '../cli/local/worker.ts'
+import type { TestCaller } from './types.ts'
+
+const ORIGIN = 'https://issuer.edgemcp.invalid'
+const AUDIENCE = 'edgemcp-testing'
+const TENANT_CLAIM = 'edgemcp_tenant'
+
+export interface Issuer {
+  /** The settings under which the Worker trusts this issuer. */
+  vars: Record<string, string>
+  sign(caller: Required<TestCaller>): Promise<string>
+  /** Answers the Worker's requests for the keys, and no others. */
+  serve(request: Request): Response | undefined
+}
+
+export async function createIssuer(): Promise<Issuer> {
+  const { publicKey, privateKey } = await generateKeyPair('ES256')
+  const keys = [await exportJWK(publicKey)]
+  return {
+    vars: {
+      ...LOCAL_MODE,
+      MCP_OAUTH_ISSUER: ORIGIN,
+      MCP_OAUTH_AUDIENCE: AUDIENCE,
+      MCP_TENANT_CLAIM: TENANT_CLAIM,
+      MCP_PUBLIC: 'true',
+    },
+    sign: ({ subject, tenant, scopes, claims }) =>
+      new SignJWT({ ...claims, scope: scopes.join(' '), [TENANT_CLAIM]: tenant })
+        .setProtectedHeader({ alg: 'ES256' })
+        .setIssuer(ORIGIN)
+        .setAudience(AUDIENCE)
+        .setSubject(subject)
+        .setExpirationTime('1d')
+        .sign(privateKey),
+    serve({ url }) {
+      if (!url.startsWith(`${ORIGIN}/`)) return undefined
+      const jwks = `${ORIGIN}/keys`
+      return Response.json(url === jwks ? { keys } : { issuer: ORIGIN, jwks_uri: jwks })
+    },
+  }
+}

@@ -1,0 +1,94 @@
+import { resolve } from 'node:path'
+import type { Manifest } from '../catalog/manifest.ts'
+import { bundle } from '../cli/local/bundle.ts'
+import type { HeaderMap } from '../cli/local/http.ts'
+import type { JsonObject } from '../wire/json.ts'
+import type { CallToolResult, GetPromptResult, ReadResourceResult } from '../wire/types.ts'
+import { Script } from './answers.ts'
+import { type Connection, EVERY_CAPABILITY, listen, request } from './connection.ts'
+import { converse, type Outcome } from './conversation.ts'
+import { converseTheHardWay } from './hard.ts'
+import { type Instance, startInstance } from './instance.ts'
+import { createIssuer } from './issuer.ts'
+import { newStorage, removeStorage } from './stored.ts'
+import type {
+  CallOptions,
+  Question,
+  TestCaller,
+  TestClient,
+  TestServer,
+  TestServerOptions,
+} from './types.ts'
+
+/** Builds the project as a deploy would, and runs it in workerd with no data. */
+export async function startServer(options: TestServerOptions = {}): Promise<TestServer> {
+  const built = await bundle(resolve(options.project ?? '.'))
+  const issuer = await createIssuer()
+  const storage = newStorage()
+  const instance = await startInstance(built, issuer, options, storage).catch((error) => {
+    removeStorage(storage)
+    throw error
+  })
+
+  const headersOf = async (caller: TestCaller | 'anonymous'): Promise<HeaderMap> => {
+    if (caller === 'anonymous') return {}
+    const { subject, tenant = subject, scopes = scopesIn(built.manifest), claims = {} } = caller
+    return { authorization: `Bearer ${await issuer.sign({ subject, tenant, scopes, claims })}` }
+  }
+  const as = (caller: TestCaller | 'anonymous'): TestClient =>
+    createClient(instance, options, async (capabilities = EVERY_CAPABILITY) => ({
+      url: instance.url,
+      manifest: built.manifest,
+      headers: await headersOf(caller),
+      capabilities,
+    }))
+  const close = (): Promise<void> => instance.close().finally(() => removeStorage(storage))
+  const { url, logs } = instance
+  return { ...as({ subject: 'local' }), url, logs, as, close, [Symbol.asyncDispose]: close }
+}
+
+function scopesIn({ tools, prompts, resources, templates }: Manifest): string[] {
+  const entries = [...tools, ...prompts, ...resources, ...templates]
+  return [...new Set(entries.flatMap(({ scopes }) => scopes ?? []))]
+}
+
+function createClient(
+  instance: Instance,
+  defaults: TestServerOptions,
+  connect: (capabilities?: Connection['capabilities']) => Promise<Connection>,
+): TestClient {
+  const invoke = async (
+    method: string,
+    params: JsonObject,
+    { answers = {}, capabilities, hard = defaults.hard }: CallOptions = {},
+  ): Promise<Outcome & { asked: Question[] }> => {
+    const name = String(params.name ?? params.uri)
+    const call = { name, method, params, script: new Script(name, answers) }
+    const connection = await connect(capabilities)
+    const outcome = hard
+      ? await converseTheHardWay(instance, connection, call)
+      : await converse(connection, call)
+    return { ...outcome, asked: call.script.asked }
+  }
+
+  // The casts hold because each method has one shape of result, and the server is our own.
+  return {
+    async call<Structured>(name: string, args: JsonObject = {}, options?: CallOptions) {
+      const { result, ...rest } = await invoke('tools/call', { name, arguments: args }, options)
+      const { content, structuredContent, isError = false } = result as CallToolResult<Structured>
+      const text = content.flatMap((block) => (block.type === 'text' ? block.text : [])).join('\n')
+      return { content, structuredContent, isError, _meta: Object(result._meta), text, ...rest }
+    },
+    async read(uri, options) {
+      return (await invoke('resources/read', { uri }, options)).result as ReadResourceResult
+    },
+    async prompt(name, args = {}, options) {
+      const { result } = await invoke('prompts/get', { name, arguments: args }, options)
+      return result as GetPromptResult
+    },
+    listen: async (filter) => listen(await connect(), filter),
+    async request<Result>(method: string, params: JsonObject = {}) {
+      return (await request(await connect(), method, params)) as Result
+    },
+  }
+}

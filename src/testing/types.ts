@@ -1,0 +1,104 @@
+import type { JsonObject } from '../wire/json.ts'
+import type {
+  CallToolResult,
+  ClientCapabilities,
+  GetPromptResult,
+  ReadResourceResult,
+} from '../wire/types.ts'
+
+export interface TestServerOptions {
+  /** The folder with the wrangler configuration. The current one by default. */
+  project?: string
+  /** Variables and secrets, over those of wrangler.toml and .dev.vars. */
+  vars?: Record<string, unknown>
+  /** Answers the Worker's own `fetch` calls. By default they reach the network. */
+  fetch?(request: Request): Response | Promise<Response>
+  /** Makes every call the hard way. */
+  hard?: boolean
+}
+
+export interface TestCaller {
+  subject: string
+  /** The subject by default, so that each caller has a store of its own. */
+  tenant?: string
+  /** Every scope that a module declares, by default. */
+  scopes?: readonly string[]
+  claims?: JsonObject
+}
+
+export interface Question {
+  key: string
+  method: string
+  params: JsonObject
+}
+
+/** The protocol's result for an input request, or a function from the question to one. */
+export type Answer = JsonObject | ((question: Question) => JsonObject | Promise<JsonObject>)
+
+export interface CallOptions {
+  /** By the key that the handler asks with. */
+  answers?: Record<string, Answer>
+  /** Everything by default, tasks included. */
+  capabilities?: ClientCapabilities
+  /**
+   * Sends every round after an answer twice, and repeats the call as a 2025 client on a copy of the
+   * data. Rejects if the handler has a side effect outside a step, or the outcomes differ.
+   */
+  hard?: boolean
+}
+
+export interface Notification {
+  method: string
+  params: JsonObject
+}
+
+export interface CallResult<Structured = unknown> extends CallToolResult<Structured> {
+  isError: boolean
+  /** The text blocks, one to a line. */
+  text: string
+  asked: Question[]
+  /** Progress and log messages, from every round. */
+  notifications: Notification[]
+  /** Set if the call went on as a task. */
+  taskId?: string
+}
+
+export interface Listener {
+  /** The oldest notification not yet taken, of one method if given. Waits for it. */
+  next(method?: string): Promise<Notification>
+  close(): void
+}
+
+export interface ListenFilter {
+  toolsListChanged?: boolean
+  promptsListChanged?: boolean
+  resourcesListChanged?: boolean
+  resourceSubscriptions?: string[]
+}
+
+/** A JSON-RPC error rejects, with its `code` and `data`. A tool's failure is a result. */
+export interface TestClient {
+  /** Answers the tool's questions, and waits for its task if it becomes one. */
+  call<Structured = unknown>(
+    name: string,
+    args?: JsonObject,
+    options?: CallOptions,
+  ): Promise<CallResult<Structured>>
+  read(uri: string, options?: CallOptions): Promise<ReadResourceResult>
+  prompt(name: string, args?: JsonObject, options?: CallOptions): Promise<GetPromptResult>
+  /** Resolves once the server has the subscription. */
+  listen(filter: ListenFilter): Promise<Listener>
+  /** One request of any method, and its result as it is. */
+  request<Result = JsonObject>(method: string, params?: JsonObject): Promise<Result>
+}
+
+/** Also the client of the caller `local`, who has every scope. */
+export interface TestServer extends TestClient {
+  /** The endpoint, on loopback. */
+  url: string
+  /** What the Worker has printed so far. */
+  logs: string[]
+  as(caller: TestCaller | 'anonymous'): TestClient
+  close(): Promise<void>
+  [Symbol.asyncDispose](): Promise<void>
+}
