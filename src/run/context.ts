@@ -11,7 +11,7 @@ import type {
   Store,
   UrlQuestion,
 } from '../define/context.ts'
-import { Extension } from '../wire/names.ts'
+import { background } from './background.ts'
 import type { Host } from './host.ts'
 import { elicitForm, elicitUrl, roots, sample } from './questions.ts'
 import type { Round } from './round.ts'
@@ -119,13 +119,6 @@ export class RoundContext extends HostContext implements Context {
   }
 
   get background(): Context['background'] {
-    return async ({ required = false } = {}) => {
-      const round = this.#round
-      round.refuseInsideStep('a call to background')
-      if (round.stage.tasks === 'available') return round.park({ background: true })
-      if (round.stage.tasks === 'unavailable' && required) {
-        return round.park({ lacks: { extensions: { [Extension.tasks]: {} } } })
-      }
-    }
+    return ({ required = false } = {}) => background(this.#round, required)
   }
 }

@@ -1,7 +1,14 @@
 import type { JsonObject } from '../wire/json.ts'
 
 export type StepResult =
-  { kind: 'done'; json?: string } | { kind: 'failed'; message: string; isToolError: boolean }
+  | { kind: 'done'; json?: string }
+  | { kind: 'failed'; name: string; message: string; isToolError: boolean }
+
+/** One try at a step. `attempt` counts from 1, after the attempts of the steps around it: "2.1". */
+export interface Claim {
+  key: string
+  attempt: string
+}
 
 /** Stored format 1, in sealed state and in tasks. `question` is a digest, and times are epoch ms. */
 export type JournalEntry =

@@ -4,7 +4,7 @@ import { ToolError } from '../define/tool.ts'
 import { quote } from '../wire/json.ts'
 import type { ClientCapabilities, InputRequest } from '../wire/types.ts'
 import type { Host } from './host.ts'
-import type { Journal, StepResult } from './journal.ts'
+import type { Claim, Journal, StepResult } from './journal.ts'
 import { misuse } from './misuse.ts'
 
 export interface Question {
@@ -26,13 +26,15 @@ export interface Stage {
   journal: Journal
   tasks: 'inside' | 'available' | 'unavailable'
   /** Runs `work` unless another request of this call has. Absent where there can be no other. */
-  claim?: (key: string, work: () => Promise<StepResult>) => Promise<StepResult>
+  claim?: (claim: Claim, work: () => Promise<StepResult>) => Promise<StepResult>
   /** In a task: from then on, steps are left for the next alarm. */
   sliceEndsAt?: number
 }
 
-/** The step that the current code runs inside, with the keys that this attempt has used. */
-export const enclosingStep = new AsyncLocalStorage<{ key: string; keys: Set<string> }>()
+/** A try at a step, with the keys that it has used so far. */
+type OpenStep = Claim & { round: Round; keys: Set<string> }
+
+const openStep = new AsyncLocalStorage<OpenStep>()
 
 /** One run of a handler, from the top until it ends or can go no further. */
 export class Round {
@@ -44,6 +46,7 @@ export class Round {
   #stop: AbortController | undefined
   #timeout: ReturnType<typeof setTimeout> | undefined
   #busy = 0
+  #hasWorked = false
   #pause:
     | { questions: Question[]; wakeAt?: number; lacks?: ClientCapabilities; background?: true }
     | undefined
@@ -69,6 +72,27 @@ export class Round {
     return this.#settle === undefined
   }
 
+  /** Whether `signal` has aborted. Unlike it, asking starts no watch. */
+  get isAborted(): boolean {
+    return this.host.isCancelled || (this.#stop?.signal.aborted ?? false)
+  }
+
+  /** Every run takes at least one step, or a handler that is slow to reach it would never end. */
+  get isOutOfTime(): boolean {
+    return this.#hasWorked && Date.now() >= (this.stage.sliceEndsAt ?? Infinity)
+  }
+
+  /** The step that the current code runs inside. A step may itself be serving another call. */
+  get enclosingStep(): OpenStep | undefined {
+    const step = openStep.getStore()
+    return step?.round === this ? step : undefined
+  }
+
+  runInside<T>(claim: Claim, work: () => T): T {
+    this.#hasWorked = true
+    return openStep.run({ ...claim, round: this, keys: new Set() }, work)
+  }
+
   signal(): AbortSignal {
     const cancel = this.host.signal()
     return this.#stop ? AbortSignal.any([cancel, this.#stop.signal]) : cancel
@@ -80,7 +104,7 @@ export class Round {
       throw misuse(`${this.name} gave a ${what} no key. The first argument is a name for it.`)
     }
     if (what !== 'step') this.refuseInsideStep(`the ${what} ${quote(key)}`)
-    const step = enclosingStep.getStore()
+    const step = this.enclosingStep
     this.#keys ??= new Set()
     const keys = step?.keys ?? this.#keys
     if (keys.has(key)) {
@@ -93,7 +117,7 @@ export class Round {
   }
 
   refuseInsideStep(pause: string): void {
-    const step = enclosingStep.getStore()
+    const step = this.enclosingStep
     if (!step) return
     throw misuse(
       `${this.name} cannot pause inside a step, but has ${pause} inside the step ` +

@@ -1,6 +1,6 @@
 import { quote } from '../wire/json.ts'
 import { misuse } from './misuse.ts'
-import { enclosingStep, type Round } from './round.ts'
+import type { Round } from './round.ts'
 
 export async function sleep(round: Round, name: string, ms: number): Promise<void> {
   const key = round.use(name, 'sleep')
@@ -18,10 +18,10 @@ export async function sleep(round: Round, name: string, ms: number): Promise<voi
 export async function waitFor(round: Round, time: number): Promise<void> {
   const remaining = time - Date.now()
   if (remaining <= 0) return
-  if (round.stage.tasks === 'inside' && !enclosingStep.getStore()) {
-    return round.park({ wakeAt: time })
+  if (round.stage.tasks === 'inside' && !round.enclosingStep) {
+    return round.park({ wakeAt: Math.ceil(time) })
   }
   await scheduler.wait(remaining, { signal: round.signal() })
   // The round has paused in the meantime, and the next one runs what follows.
-  if (round.isOver && !enclosingStep.getStore()) return round.park({})
+  if (round.isOver && !round.enclosingStep) return round.park({})
 }

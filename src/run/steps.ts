@@ -1,16 +1,18 @@
 import type { RetryPolicy } from '../define/context.ts'
 import { ToolError } from '../define/tool.ts'
 import { digest } from '../platform/digest.ts'
-import type { StepResult } from './journal.ts'
-import { enclosingStep, type Round } from './round.ts'
+import { quote } from '../wire/json.ts'
+import type { Claim, StepResult } from './journal.ts'
+import { misuse } from './misuse.ts'
+import type { Round } from './round.ts'
 import { waitFor } from './sleep.ts'
 
 type Work = (idempotencyKey: string) => unknown
 
 interface Attempt {
   result: StepResult
-  /** What was thrown, if it was thrown in this request. */
-  error?: unknown
+  /** Where it threw, if it threw in this request. */
+  stack?: string
 }
 
 export async function step(
@@ -20,53 +22,75 @@ export async function step(
   { retries = 0, delayMs = 1000, backoff = 2 }: Partial<RetryPolicy> = {},
 ): Promise<unknown> {
   const key = round.use(name, 'step')
-  const { journal, sliceEndsAt = Infinity } = round.stage
+  if (![retries, delayMs, backoff].every((value) => Number.isFinite(value) && value >= 0)) {
+    throw misuse(
+      `${round.name} gave the step ${quote(name)} a bad retry policy. ` +
+        'Its retries, delayMs and backoff must be finite numbers, and not negative.',
+    )
+  }
+  const { journal } = round.stage
+  const outer = round.enclosingStep
+  const known = journal.get(key)
+  if (known?.kind === 'done' || known?.kind === 'failed') return unwrap({ result: known })
+
+  let { attempts, at } = known?.kind === 'retrying' ? known : { attempts: 0, at: 0 }
   for (;;) {
-    const known = journal.get(key)
-    if (known?.kind === 'done' || known?.kind === 'failed') return unwrap({ result: known })
-    if (known?.kind === 'retrying') await waitFor(round, known.at)
+    if (attempts > 0) await waitFor(round, at)
     if (round.host.isCancelled) throw new DOMException('The call was cancelled.', 'AbortError')
     // A step inside another goes on, since the round is waiting for the outer one.
-    const mustYield = round.isOver || Date.now() >= sliceEndsAt
-    if (mustYield && !enclosingStep.getStore()) return round.park({ wakeAt: Date.now() })
+    if (!outer && (round.isOver || round.isOutOfTime)) return round.park({ wakeAt: Date.now() })
 
-    const running = attempt(round, key, work)
+    attempts++
+    const claim = { key, attempt: outer ? `${outer.attempt}.${attempts}` : `${attempts}` }
+    const running = attempt(round, claim, work)
     // A client that leaves must not cut off a step that is halfway through.
     round.host.waitUntil(running.catch(() => {}))
     const outcome = await round.track(running)
-    const attempts = known?.kind === 'retrying' ? known.attempts + 1 : 1
     const { result } = outcome
-    if (result.kind === 'done' || result.isToolError || attempts > retries) {
-      // A failure is kept too: a handler that caught it must take the same branch next round.
-      journal.set(key, result)
-      return unwrap(outcome)
+    const isLast = result.kind === 'done' || result.isToolError || attempts > retries
+    at = Date.now() + delayMs * backoff ** (attempts - 1)
+    // A failure is kept too: a handler that caught it must take the same branch next round.
+    // Not so inside another step, whose own retry has to try this one afresh.
+    if (!outer || result.kind === 'done') {
+      journal.set(key, isLast ? result : { kind: 'retrying', attempts, at })
     }
-    const at = Date.now() + delayMs * backoff ** (attempts - 1)
-    journal.set(key, { kind: 'retrying', attempts, at })
+    if (isLast) return unwrap(outcome)
   }
 }
 
-async function attempt(round: Round, key: string, work: Work): Promise<Attempt> {
-  const { journal, claim } = round.stage
-  const idempotencyKey = await digest(JSON.stringify([journal.callId, key]))
-  let error: unknown
+async function attempt(round: Round, claim: Claim, work: Work): Promise<Attempt> {
+  const { stage } = round
+  const idempotencyKey = await digest(JSON.stringify([stage.journal.callId, claim.key]))
+  let stack: string | undefined
   const run = async (): Promise<StepResult> => {
     try {
-      const value = await enclosingStep.run({ key, keys: new Set() }, work, idempotencyKey)
-      return { kind: 'done', json: JSON.stringify(value) }
+      const value = await round.runInside(claim, () => work(idempotencyKey))
+      return { kind: 'done', json: toJson(round, claim.key, value) }
     } catch (thrown) {
-      // This request's cancellation is no failure of the step, so a duplicate may take it over.
-      if (round.host.isCancelled) throw thrown
-      error = thrown
-      const message = thrown instanceof Error ? thrown.message : String(thrown)
-      return { kind: 'failed', message, isToolError: thrown instanceof ToolError }
+      // The end of this request is no failure of the step, so a duplicate may take it over.
+      if (round.isAborted) throw thrown
+      const error = thrown instanceof Error ? thrown : new Error(String(thrown))
+      stack = error.stack
+      const { name, message } = error
+      return { kind: 'failed', name, message, isToolError: error instanceof ToolError }
     }
   }
-  const result = await (claim ? claim(key, run) : run())
-  return { result, error }
+  const result = await (stage.claim ? stage.claim(claim, run) : run())
+  return { result, stack }
 }
 
-function unwrap({ result, error }: Attempt): unknown {
+/** The work is done by now, so this throws the kind of error that is never retried. */
+function toJson(round: Round, key: string, value: unknown): string | undefined {
+  try {
+    return JSON.stringify(value)
+  } catch {
+    throw misuse(`${round.name} returned from the step ${quote(key)} a value that is not JSON.`)
+  }
+}
+
+/** The first run gets what a replay would, so a handler cannot tell them apart and branch on it. */
+function unwrap({ result, stack }: Attempt): unknown {
   if (result.kind === 'done') return result.json === undefined ? undefined : JSON.parse(result.json)
-  throw error ?? new (result.isToolError ? ToolError : Error)(result.message)
+  const error = new (result.isToolError ? ToolError : Error)(result.message)
+  throw Object.assign(error, { name: result.name, stack: stack ?? error.stack })
 }

@@ -1,11 +1,11 @@
 import type { Limits } from '../limits.ts'
 import { digest } from '../platform/digest.ts'
 import { objectNamed, retrying } from '../platform/objects.ts'
-import type { JournalEntries, StepResult } from '../run/journal.ts'
+import type { Claim, JournalEntries, StepResult } from '../run/journal.ts'
 import type { Steps } from './steps.ts'
 
 export interface StepLedger {
-  once(callId: string, key: string, work: () => Promise<StepResult>): Promise<StepResult>
+  once(callId: string, claim: Claim, work: () => Promise<StepResult>): Promise<StepResult>
   /** Resolves to the key for `loadJournal`. */
   saveJournal(callId: string, entries: JournalEntries): Promise<string>
   loadJournal(callId: string, key: string): Promise<JournalEntries | undefined>
@@ -17,14 +17,16 @@ export function createStepLedger(limits: Limits): StepLedger {
   const keepMs = limits.stateMs * (limits.rounds + 1)
 
   return {
-    async once(callId, key, work) {
+    async once(callId, claim, work) {
       // If the object restarts while the step runs here, the next try hands it the same run.
       let running: Promise<StepResult> | undefined
       const runOnce = (): Promise<StepResult> => {
         running ??= work()
         return running
       }
-      return retrying<StepResult>(() => stepsOf(callId).once(key, runOnce, keepMs))
+      return retrying<StepResult>(() =>
+        stepsOf(callId).once({ ...claim, isRunning: running !== undefined }, runOnce, keepMs),
+      )
     },
 
     async saveJournal(callId, entries) {
