@@ -9,6 +9,12 @@ import type { Store as StoreObject } from './store.ts'
 const KEY_LENGTH = 2048
 const PAGE_ENTRIES = 1000
 
+/** Keeps a cursor truthy when the last key is the empty string. */
+const CURSOR_MARK = '>'
+
+/** A row holds 2 MB, and a character in it can take two bytes. */
+const ROW_LENGTH = 1024 * 1024
+
 /** Tenants have the first kind. The runtime keeps its sealing key and task counts in the others. */
 export type StoreName = ['tenant', string] | ['sealing'] | ['tasks', string]
 
@@ -24,6 +30,12 @@ export function openStore(name: StoreName, { valueBytes }: Pick<Limits, 'valueBy
     if (json.length * 3 > valueBytes && new TextEncoder().encode(json).length > valueBytes) {
       throw new ToolError(
         `The value for ${quote(key)} is larger than ${valueBytes} bytes (limits.valueBytes).`,
+      )
+    }
+    if (json.length > ROW_LENGTH) {
+      throw new ToolError(
+        `The value for ${quote(key)} is longer than the ${ROW_LENGTH} characters that storage ` +
+          'takes, whatever limits.valueBytes allows. Split it over several keys.',
       )
     }
     return json
@@ -46,16 +58,15 @@ export function openStore(name: StoreName, { valueBytes }: Pick<Limits, 'valueBy
       if (!Number.isInteger(limit) || limit < 1 || limit > PAGE_ENTRIES) {
         throw new ToolError(`A page of the store has from 1 to ${PAGE_ENTRIES} entries.`)
       }
-      // The mark keeps a cursor truthy when the last key is the empty string.
-      const after = cursor ? cursor.slice(1) : undefined
+      const after = cursor ? lastKeyOf(cursor, prefix) : undefined
       const page = await retrying(async () => object().list(prefix, limit, after))
       const entries = page.entries.map(({ key, json }) => ({ key, value: JSON.parse(json) }))
-      return page.hasMore ? { entries, cursor: `>${entries.at(-1)?.key}` } : { entries }
+      return page.hasMore ? { entries, cursor: CURSOR_MARK + entries.at(-1)?.key } : { entries }
     },
 
     async update<T>(key: string, change: (current: T | undefined) => Awaitable<T>) {
       let written: string | undefined
-      let thrown: unknown
+      let thrown: { error: unknown } | undefined
       await object().update(checkKey(key), async (json: string | undefined) => {
         try {
           const next = await change(json === undefined ? undefined : JSON.parse(json))
@@ -64,11 +75,11 @@ export function openStore(name: StoreName, { valueBytes }: Pick<Limits, 'valueBy
           return written
         } catch (error) {
           // Thrown across RPC, a ToolError would come back as a plain Error.
-          thrown = error ?? new Error('The update threw nothing.')
+          thrown = { error }
           return json
         }
       })
-      if (thrown) throw thrown
+      if (thrown) throw thrown.error
       return written === undefined ? undefined : JSON.parse(written)
     },
   }
@@ -82,4 +93,11 @@ function checkKey(key: string): string {
     throw new ToolError(`A key in the store can have at most ${KEY_LENGTH} characters.`)
   }
   return key
+}
+
+function lastKeyOf(cursor: string, prefix: string): string {
+  if (typeof cursor !== 'string' || !cursor.startsWith(CURSOR_MARK + prefix)) {
+    throw new ToolError('This cursor is not from a page of this list. Start again without it.')
+  }
+  return cursor.slice(CURSOR_MARK.length)
 }
