@@ -38,7 +38,8 @@ export interface TaskRecord {
   createdAt: number
   updatedAt: number
   expiresAt: number
-  statusMessage?: string
+  /** The furthest that the handler has reported. Each run reports all that came before again. */
+  progress?: { done: number; message: string }
   /** Runs that began since the last progress, and never came to an end. */
   unfinishedRuns: number
   wireKeys: string[]
@@ -53,11 +54,12 @@ export function hasEnded(state: TaskState): state is Ending {
 
 /** The task without what its status carries, as `CreateTaskResult` has it. */
 export function summaryOf(record: TaskRecord): TaskView {
-  const { taskId, state, statusMessage, createdAt, updatedAt, expiresAt } = record
+  const { taskId, state, progress, createdAt, updatedAt, expiresAt } = record
+  const latest = state.status === 'completed' ? undefined : progress?.message
   return {
     taskId,
     status: state.status,
-    statusMessage: state.status === 'failed' ? state.error.message : statusMessage,
+    statusMessage: state.status === 'failed' ? state.error.message : latest,
     createdAt: new Date(createdAt).toISOString(),
     lastUpdatedAt: new Date(updatedAt).toISOString(),
     ttlMs: expiresAt - createdAt,

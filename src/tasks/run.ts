@@ -18,7 +18,7 @@ export interface Run {
   env: Cloudflare.Env
   signal: AbortSignal
   waitUntil(work: Promise<unknown>): void
-  setStatusMessage(message: string): void
+  progress(done: number, message: string): void
 }
 
 export function failed(message: string): Ending {
@@ -67,7 +67,7 @@ function hostOf({ tenants }: Runtime, run: Run): Host {
     request: () => new Request(request.url, { method: 'POST', headers: request.headers }),
     waitUntil: run.waitUntil,
     progress: (done, total, message) =>
-      run.setStatusMessage(message ?? (total === undefined ? `${done}` : `${done} of ${total}`)),
+      run.progress(done, message ?? (total === undefined ? `${done}` : `${done} of ${total}`)),
     // The extension has no way to carry a task's log messages.
     log() {},
   }

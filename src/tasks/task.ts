@@ -34,7 +34,8 @@ export abstract class Task extends DurableObject {
   readonly #storage = new TaskStorage(this.ctx.storage.kv)
   #record = this.#storage.record()
   #openJournal: Journal | undefined
-  #running: AbortController | undefined
+  /** The task's, not a run's, as the alarm can start a run while a cancellation is being stored. */
+  #cancellation = new AbortController()
   #announcing = Promise.resolve()
   #isAnnouncementQueued = false
 
@@ -52,6 +53,7 @@ export abstract class Task extends DurableObject {
       const times = { createdAt: now, updatedAt: now, expiresAt }
       const owner = { tenant: caller.tenant, quota }
       this.#record = { taskId, tool, ...owner, ...times, unfinishedRuns: 0, wireKeys: [], state }
+      this.#cancellation = new AbortController()
       this.#storage.create(origin, entries)
       this.#storage.putRecord(this.#record)
       await this.ctx.storage.setAlarm(now)
@@ -81,14 +83,18 @@ export abstract class Task extends DurableObject {
   }
 
   cancel(): Promise<void> {
-    this.#running?.abort(new DOMException('The task was cancelled.', 'AbortError'))
+    this.#cancellation.abort(new DOMException('The task was cancelled.', 'AbortError'))
     return this.#enter({ status: 'cancelled' })
   }
 
   override async alarm(): Promise<void> {
     const record = this.#record
     if (!record || Date.now() >= record.expiresAt) return this.#expire(record)
-    if (Date.now() < dueAt(record)) return this.ctx.storage.setAlarm(dueAt(record))
+    if (Date.now() < dueAt(record)) {
+      // The last run was cut off after it had stored its state, perhaps before it told anyone.
+      this.#announce(record)
+      return this.#schedule(record)
+    }
     const { taskCrashes } = this.runtime.limits
     if (record.unfinishedRuns >= taskCrashes) {
       const times = `${taskCrashes} times in a row (limits.taskCrashes)`
@@ -103,8 +109,6 @@ export abstract class Task extends DurableObject {
   }
 
   async #run(record: TaskRecord): Promise<void> {
-    const running = new AbortController()
-    this.#running = running
     const { promise: expiry, resolve: onExpiry } = Promise.withResolvers<undefined>()
     const timer = setTimeout(() => onExpiry(undefined), record.expiresAt - Date.now())
     const journal = this.#journal(record)
@@ -113,11 +117,12 @@ export abstract class Task extends DurableObject {
       origin: this.#storage.origin(),
       journal,
       env: this.env,
-      signal: running.signal,
+      signal: this.#cancellation.signal,
       waitUntil: (work) => this.ctx.waitUntil(work),
-      setStatusMessage: (message) => {
-        if (message === record.statusMessage || hasEnded(record.state)) return
-        record.statusMessage = message
+      progress: (done, message) => {
+        const isFurther = Number.isFinite(done) && done > (record.progress?.done ?? -Infinity)
+        if (!isFurther || hasEnded(record.state)) return
+        record.progress = { done, message }
         this.#changed(record)
       },
     })
@@ -155,13 +160,23 @@ export abstract class Task extends DurableObject {
     if (this.#record !== record || hasEnded(record.state)) return
     record.state = state
     this.#changed(record)
-    await this.ctx.storage.setAlarm(dueAt(record))
+    await this.#schedule(record)
+  }
+
+  /** A task that has stopped may say no more, so its recovery alarm stays until listeners know. */
+  async #schedule(record: TaskRecord): Promise<void> {
+    if (record.state.status !== 'working') await this.#announcing
+    if (this.#record === record) await this.ctx.storage.setAlarm(dueAt(record))
   }
 
   #changed(record: TaskRecord): void {
     if (this.#record !== record) return
     record.updatedAt = Date.now()
     this.#storage.putRecord(record)
+    this.#announce(record)
+  }
+
+  #announce(record: TaskRecord): void {
     if (this.#isAnnouncementQueued) return
     // Listeners read the task anew, so one announcement covers all the changes before it.
     this.#isAnnouncementQueued = true
@@ -182,7 +197,7 @@ export abstract class Task extends DurableObject {
   async #expire(record: TaskRecord | undefined): Promise<void> {
     this.#record = undefined
     this.#openJournal = undefined
-    this.#running?.abort(new DOMException('The task has expired (limits.taskMs).', 'TimeoutError'))
+    this.#cancellation.abort(new DOMException('The task has expired.', 'TimeoutError'))
     if (record && !hasEnded(record.state)) await this.#release(record)
     await this.ctx.storage.deleteAll()
   }
