@@ -36,7 +36,7 @@ export function setupsFor(serverName: string, url: string, access: Access): Setu
           host: 'Claude',
           note:
             "Claude's connectors run in the cloud, and cannot reach this machine. For Claude " +
-            "Desktop, add this to claude_desktop_config.json, with your project's path twice.",
+            "Desktop, add this to claude_desktop_config.json, with your project's path in both places.",
           snippet: json({
             mcpServers: {
               [name]: { command: 'npx', args: ['--prefix', PATH, 'edgemcp', 'stdio', PATH] },

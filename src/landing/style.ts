@@ -32,5 +32,6 @@ dl div+div{border-top:1px solid var(--line)}
 dt{font-weight:600}
 dd{font-size:.925rem;white-space:pre-line}
 dd small{display:inline-block;padding:0 .5rem;border:1px solid var(--line);border-radius:1rem}
+@media(max-width:30rem){section .snippet{flex-direction:column}}
 @media(min-width:40rem){dl div{grid-template-columns:13rem 1fr}}
 `

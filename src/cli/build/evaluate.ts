@@ -69,9 +69,13 @@ function allowingForSecrets(load: (standIn?: string) => Description[]): Descript
   return first.map((description, index) => {
     const retried = second[index]
     if (description.kind !== 'fault' || !retried) return description
-    if (!JSON.stringify(retried).includes(STAND_IN)) return retried
-    const advice = 'The build has no secrets, so read them inside the handler.'
-    return { ...description, message: `${description.message} ${advice}` }
+    const advised = (message: string): Description => ({
+      ...description,
+      message: `${message}\n  The build has no secrets. Check or use one only inside the handler.`,
+    })
+    if (JSON.stringify(retried).includes(STAND_IN)) return advised(description.message)
+    const hasChanged = retried.kind === 'fault' && retried.message !== description.message
+    return hasChanged ? advised(retried.message) : retried
   })
 }
 

@@ -1,0 +1,138 @@
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { rmSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, onTestFinished, test } from 'vitest'
+import { ROOT } from '../../support/bundle.ts'
+import { modern, textOf } from '../../support/wire.ts'
+import { createProject, source, TOOL, write } from './project.ts'
+
+/** Runs the real command in a project, until it or the test ends. */
+function wrangler(project, ...args) {
+  const child = spawn(
+    process.execPath,
+    [join(ROOT, 'node_modules/wrangler/bin/wrangler.js'), ...args],
+    {
+      cwd: project,
+      stdio: ['ignore', 'pipe', 'pipe'],
+      env: { ...process.env, NO_COLOR: '1', WRANGLER_REGISTRY_PATH: join(project, '.registry') },
+    },
+  )
+  const run = { output: '', exited: once(child, 'close').then(([code]) => code) }
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.on('data', (text) => {
+      run.output += text
+    })
+  }
+  onTestFinished(async () => {
+    child.kill()
+    await run.exited
+  })
+  return run
+}
+
+async function dev(project) {
+  const run = wrangler(project, 'dev', '--ip', '127.0.0.1', '--port', '0', '--inspector-port', '0')
+  await expect.poll(() => run.output, { timeout: 90_000 }).toMatch(/Ready on \S+\s/)
+  return Object.assign(run, modern(`${run.output.match(/Ready on (\S+)/)[1]}/mcp`))
+}
+
+const saying = (text) => source('tool', `run: () => '${text}'`)
+
+// A module whose one export, `answer`, returns 42.
+const WASM = Buffer.from('AGFzbQEAAAABBQFgAAF/AwIBAAcKAQZhbnN3ZXIAAAoGAQQAQSoL', 'base64')
+
+const IMPORTS = {
+  'tools/_data/query.sql': 'SELECT 1',
+  'tools/_data/guide.md': '# Guide',
+  'tools/_data/table.bin': Buffer.from([1, 2, 3]),
+  'tools/_data/list.json': '[4]',
+  'tools/_data/answer.wasm': WASM,
+  'tools/_data/old.cjs':
+    "exports.base = require('path').basename(require('node:path').join('a', 'b'))",
+  'tools/_data/element.js': 'const h = (tag) => tag; export default <em />',
+  'tools/_data/stub.js': "export default 'aliased'",
+  'tools/_data/node_modules/dual/package.json': '{ "browser": { "./native.js": false } }',
+  'tools/_data/node_modules/dual/index.js':
+    "require('./native.js'); exports.a = require('buffer/')",
+  'tools/_data/node_modules/dual/native.js': "throw new Error('Only for Node.')",
+  'tools/_data/node_modules/buffer/index.js': "module.exports = 'npm'",
+  'tools/_data/packages.js': "export { a } from 'dual'",
+  'tools/imports.ts': source(
+    'tool',
+    'description: JSON.stringify(seen), run: () => JSON.stringify(seen)',
+    `import { env } from 'cloudflare:workers'
+     import { createHash } from 'node:crypto'
+     import stub from 'not-installed'
+     import wasm from './_data/answer.wasm'
+     import element from './_data/element.js'
+     import guide from './_data/guide.md'
+     import list from './_data/list.json'
+     import { base } from './_data/old.cjs'
+     import { a } from './_data/packages.js'
+     import query from './_data/query.sql'
+     import table from './_data/table.bin'
+     const { exports } = await WebAssembly.instantiate(wasm)
+     const hash = createHash('md5').update('').digest('hex').slice(0, 4)
+     const bytes = new DataView(table).getUint8(2)
+     const seen = [env.REGION, hash, stub, exports.answer(), element, guide, list, base, a, query, bytes, RELEASE]`,
+  ),
+}
+
+const CONFIG = `
+jsx_factory = "h"
+vars = { REGION = "eu" }
+define = { RELEASE = "7" }
+alias = { not-installed = "./tools/_data/stub.js" }
+rules = [{ type = "Text", globs = ["**/*.md"], fallthrough = true }]`
+
+test("a module's imports mean the same to the build as to wrangler", async () => {
+  const server = await dev(createProject(IMPORTS, CONFIG))
+  const seen = ['eu', 'd41d', 'aliased', 42, 'em', '# Guide', [4], 'b', 'npm', 'SELECT 1', 3, 7]
+  const { result, error } = await server.request('tools/list')
+  expect(error).toBeUndefined()
+  expect(JSON.parse(result.tools[0].description)).toEqual(seen)
+  expect(JSON.parse(textOf(await server.call('imports')))).toEqual(seen)
+})
+
+test('wrangler deploy builds the index itself, and stops at a fault with its path', async () => {
+  const project = createProject({ 'tools/a_b.ts': TOOL })
+  const sound = wrangler(project, 'deploy', '--dry-run')
+  expect(await sound.exited, sound.output).toBe(0)
+  expect(sound.output).toContain('Total Upload')
+
+  write(project, { 'tools/a/b.ts': TOOL })
+  const faulty = wrangler(project, 'deploy', '--dry-run')
+  expect(await faulty.exited).toBe(1)
+  expect(faulty.output).toContain('tools/a/b.ts: its name, a_b, is also that of tools/a_b.ts')
+  expect(faulty.output).not.toContain('Total Upload')
+})
+
+test('under wrangler dev, every change to tools/ takes effect with no restart', {
+  timeout: 300_000,
+}, async () => {
+  const project = createProject({ 'tools/first.ts': '' })
+  const server = await dev(project)
+  const answer = (name) =>
+    expect.poll(
+      async () => {
+        const reply = await server.call(name)
+        return reply.error?.message ?? textOf(reply)
+      },
+      { timeout: 60_000, interval: 200 },
+    )
+
+  await answer('first').toContain('tools/first.ts: it exports no module')
+  write(project, { 'tools/first.ts': saying('first'), 'tools/new/tool.ts': saying('added') })
+  await answer('new_tool').toBe('added')
+  write(project, { 'tools/new/tool.ts': saying('changed') })
+  await answer('new_tool').toBe('changed')
+  write(project, { 'tools/new/tool.ts': 'export default tool({' })
+  await answer('new_tool').toContain('tools/new/tool.ts:1:')
+  await expect.poll(() => server.output).toContain('tools/new/tool.ts:1:')
+  write(project, { 'tools/new/tool.ts': saying('mended') })
+  await answer('new_tool').toBe('mended')
+  rmSync(join(project, 'tools/new'), { recursive: true })
+  await answer('new_tool').toContain('Unknown tool')
+  await answer('first').toBe('first')
+})
