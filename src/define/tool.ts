@@ -44,13 +44,25 @@ export interface View {
   prefersBorder?: boolean
 }
 
+/** `T`, or the same as TypeScript infers it for a constant. */
+type Constant<T> = T extends Date | ((...args: never[]) => unknown)
+  ? T
+  : T extends readonly [unknown, ...unknown[]]
+    ? { readonly [Index in keyof T]: Constant<T[Index]> }
+    : T extends readonly (infer Item)[]
+      ? readonly Constant<Item>[] // Mapping it would never end for a recursive type.
+      : T extends object
+        ? { readonly [Key in keyof T]: Constant<T[Key]> }
+        : T
+
 type Returned<Output> = Output extends Schema
-  ? Unchecked<Output> | ExplicitResult<Unchecked<Output>>
+  ? Constant<Unchecked<Output>> | ExplicitResult<Constant<Unchecked<Output>>>
   : unknown
 
 export interface ToolDefinition<
   Input extends Schema | undefined = Schema | undefined,
   Output extends Schema | undefined = Schema | undefined,
+  Value = Returned<Output>,
 > extends ModuleBase {
   input?: Input
   output?: Output
@@ -60,7 +72,7 @@ export interface ToolDefinition<
   view?: string | View
   /** Who a host with MCP Apps lets call the tool. Both by default. This is a hint, not a guard. */
   usedBy?: ('model' | 'app')[]
-  run(args: Arguments<Input>, ctx: Context): Awaitable<NoInfer<Returned<Output>>>
+  run(args: Arguments<Input>, ctx: Context): Awaitable<Value>
 }
 
 export type Tool<
@@ -71,6 +83,8 @@ export type Tool<
 export function tool<
   Input extends Schema | undefined = undefined,
   Output extends Schema | undefined = undefined,
->(definition: ToolDefinition<Input, Output>): Tool<Input, Output> {
+  // Inferred as a constant, or the 'open' of an enum would be widened to a string and refused.
+  const Value extends Returned<Output> = Returned<Output>,
+>(definition: ToolDefinition<Input, Output, Value>): Tool<Input, Output> {
   return { ...definition, kind: 'tool' }
 }
