@@ -4,6 +4,9 @@ import { nestsDeeperThan, quote } from '../wire/json.ts'
 
 const JSON_TYPE = /^application\/json\s*(?:[;,]|$)/i
 
+/** How long a refusal waits for an upload to end. */
+const DISCARD_MS = 2000
+
 export function readBody(request: Request, { bodyBytes }: Limits): Promise<string> {
   const type = request.headers.get('content-type')
   if (type && !JSON_TYPE.test(type)) {
@@ -24,6 +27,17 @@ async function readCounting({ body }: Request, bodyBytes: number): Promise<strin
     chunks.push(chunk)
   }
   return new Response(new Blob(chunks)).text()
+}
+
+/**
+ * workerd closes a connection whose body was left unread, and a client that is still writing then
+ * sees a broken pipe in place of its refusal.
+ */
+export async function discardBody({ body }: Request): Promise<void> {
+  if (!body || body.locked) return
+  const discarded = body.pipeTo(new WritableStream()).catch(() => {})
+  // Not the pipe's own `signal`, which does not interrupt a read that is waiting.
+  await Promise.race([discarded, scheduler.wait(DISCARD_MS)])
 }
 
 function tooLarge(bodyBytes: number): RpcError {

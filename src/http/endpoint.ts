@@ -7,7 +7,7 @@ import type { Runtime } from '../protocol/exchange.ts'
 import { asRpcError, Code, invalidRequest, type RpcError } from '../wire/errors.ts'
 import { errorMessage, idOf, type RequestId } from '../wire/jsonrpc.ts'
 import { acceptsOf } from './accept.ts'
-import { checkDepth, parseBody, readBody } from './body.ts'
+import { checkDepth, discardBody, parseBody, readBody } from './body.ts'
 import { checkOrigin, preflightHeaders } from './cors.ts'
 import type { ModernEra } from './modern.ts'
 import { Reply } from './reply.ts'
@@ -99,6 +99,7 @@ async function route(
     await (legacy?.claims(body) ? legacy : modern).post(visit, body)
   } catch (cause) {
     const outcome = asRpcError('a request', cause)
+    await discardBody(request)
     refuse(idOf(value), outcome)
     if (logRequests)
       logRequest({ method: undefined, identity, exchange: undefined, outcome, startedAt })

@@ -14,6 +14,7 @@ const NAMED_BY = new Map([
 ])
 
 const INVALID_CHARACTER = /[^\t -~]/
+const BASE64_FORM = /^=\?base64\?(.*)\?=$/
 const DECIMAL = /^-?\d+(\.\d+)?$/
 
 export function mismatch(header: string, found: string | null, expected: unknown): RpcError {
@@ -61,9 +62,9 @@ function decoded(headers: Headers, header: string): string | null {
   const malformed = (problem: string): RpcError =>
     new RpcError(Code.headerMismatch, `The ${header} header ${problem}.`, 400)
   if (INVALID_CHARACTER.test(value)) throw malformed('is not ASCII. Send it as =?base64?...?=')
-  if (!value.startsWith('=?base64?') || !value.endsWith('?=')) return value
+  const encoded = BASE64_FORM.exec(value)?.[1]
+  if (encoded === undefined) return value
   try {
-    const encoded = value.slice('=?base64?'.length, -'?='.length)
     // The decoder would skip white space.
     if (/\s/.test(encoded)) throw new SyntaxError()
     const bytes = Uint8Array.fromBase64(encoded, { lastChunkHandling: 'strict' })

@@ -3,7 +3,7 @@ import { invalidParams } from '../wire/errors.ts'
 import { requiredString } from '../wire/params.ts'
 import type { PromptMessage } from '../wire/types.ts'
 import { checkArguments, tidyArguments } from './arguments.ts'
-import type { Call } from './call.ts'
+import { type Call, publicError } from './call.ts'
 import type { Method } from './exchange.ts'
 import { admit } from './guards.ts'
 
@@ -13,7 +13,9 @@ export const getPrompt: Method = async (params, exchange) => {
   const entry = await admit('prompt', runtime.catalog.prompts, name, exchange)
   const prompt = await runtime.catalog.load<Prompt>(entry.file)
   const given = tidyArguments(runtime, entry, params.arguments)
-  const args = await checkArguments(name, prompt.input, given)
+  const args = await checkArguments(name, prompt.input, given).catch((error) => {
+    throw publicError(name, error)
+  })
   if (typeof args === 'string') throw invalidParams(args)
 
   const run: Call['run'] = async (ctx) => {

@@ -71,6 +71,8 @@ async function checkedResult(
 function explicitResult({ value }: ExplicitResult): CallToolResult {
   const { content, structuredContent, isError, _meta } = value
   if (!Array.isArray(content)) throw new Error('result() needs "content", an array of blocks.')
+  // What JSON cannot hold fails here as the tool's fault, and not later as the whole request's.
+  JSON.stringify([structuredContent, _meta])
   return { content, structuredContent, isError, _meta }
 }
 

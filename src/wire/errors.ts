@@ -72,9 +72,23 @@ export function missingCapability(requiredCapabilities: ClientCapabilities): Rpc
 /** Logs a fault that nobody planned for. The client gets only the id that finds it in the log. */
 export function unexpected(where: string, cause: unknown): RpcError {
   const id = crypto.randomUUID()
-  const error = cause instanceof Error ? (cause.stack ?? cause.message) : String(cause)
-  console.error(JSON.stringify({ errorId: id, where, error }))
+  console.error(JSON.stringify({ errorId: id, where, error: describe(cause) }))
   return new RpcError(Code.internal, `Internal error. The server's log has it under the id ${id}.`)
+}
+
+/** Anything can be thrown, and a chain of causes can loop. */
+function describe(thrown: unknown, causesLeft = 4): string {
+  if (thrown instanceof Error) {
+    const text = thrown.stack ?? thrown.message
+    if (thrown.cause === undefined || causesLeft === 0) return text
+    return `${text}\nCaused by: ${describe(thrown.cause, causesLeft - 1)}`
+  }
+  if (typeof thrown !== 'object') return String(thrown)
+  try {
+    return JSON.stringify(thrown)
+  } catch {
+    return 'An object that JSON cannot hold.'
+  }
 }
 
 export function asRpcError(where: string, cause: unknown): RpcError {
