@@ -14,15 +14,19 @@ export class ApiKeys {
     if (!entries) throw new Error(`it must be JSON, like ${EXAMPLE}`)
     const holder = z.strictObject({
       subject: z.string().min(1),
-      tenant: z.string().min(1).optional(),
-      scopes: z.array(z.string()).optional(),
+      tenant: z.string().min(1).nullish(),
+      scopes: z.array(z.string().regex(/^\S+$/)).nullish(),
     })
     this.#keys = Object.entries(entries).map(([key, value], index) => {
       if (!/^[!-~]+$/.test(key)) {
         throw new Error(`key ${index + 1} must be ASCII with no spaces, to fit in a header`)
       }
       const { data, error } = holder.safeParse(value)
-      if (data) return { bytes: encoder.encode(key), identity: identify('key', data) }
+      if (data) {
+        const { subject, tenant, scopes } = data
+        const credentials = { subject, tenant: tenant ?? undefined, scopes: scopes ?? [] }
+        return { bytes: encoder.encode(key), identity: identify('key', credentials) }
+      }
       const field = error.issues[0]?.path[0]
       const fault = field ? `has a missing or wrong "${String(field)}"` : 'has the wrong members'
       throw new Error(`key ${index + 1} ${fault}. Write it like ${EXAMPLE}`)

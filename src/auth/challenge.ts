@@ -6,8 +6,9 @@ export const METADATA_PATH = '/.well-known/oauth-protected-resource'
 /** The `WWW-Authenticate` value for a 401, or for a 403 that more scopes would mend (RFC 6750). */
 export function challengeFor(error: RpcError, request: Request, hasOAuth: boolean): string {
   const scopes = error.data?.scopes
-  // A request with no credentials at all gets no error code.
-  const rejected = request.headers.get('authorization') ? 'invalid_token' : undefined
+  // A request that tried no bearer token gets no error code.
+  const isBearer = /^bearer/i.test(request.headers.get('authorization') ?? '')
+  const rejected = isBearer ? 'invalid_token' : undefined
   const code = error.status === 403 ? 'insufficient_scope' : rejected
   const members = {
     error: code,

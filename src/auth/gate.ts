@@ -1,17 +1,18 @@
 import type { Awaitable } from '../define/schema.ts'
-import { invalidRequest, unauthorized, unavailable, unexpected } from '../wire/errors.ts'
+import { invalidRequest, unauthorized } from '../wire/errors.ts'
+import { type Authenticate, askCustom } from './custom.ts'
 import { isLoopback } from './hosts.ts'
-import { anonymousIdentity, type Credentials, type Identity, identify } from './identity.ts'
+import { anonymousIdentity, type Identity } from './identity.ts'
+import { type ImpliedScopes, scopeWidener } from './scopes.ts'
 import type { Settings } from './settings.ts'
 
-/**
- * Says who a request is from, or gives undefined to leave it to the other ways in. It must not read
- * the body. If it throws, the request gets a 503.
- */
-export type Authenticate = (
-  request: Request,
-  env: Cloudflare.Env,
-) => Awaitable<Credentials | undefined | null>
+export type { Authenticate }
+
+export interface ScopeOptions {
+  /** What a client with no token is told to ask for. */
+  initial?: () => readonly string[]
+  implied?: ImpliedScopes
+}
 
 export const ENDPOINT = '/mcp'
 
@@ -23,11 +24,15 @@ export function originOf({ url }: Request): string {
 export class Gate {
   readonly #local: () => Identity
   readonly #custom: Authenticate | undefined
+  readonly #initialScopes: ScopeOptions['initial']
+  readonly #widen: ((identity: Identity) => Identity) | undefined
   #localIdentity: Identity | undefined
 
-  constructor(local: () => Identity, custom: Authenticate | undefined) {
+  constructor(local: () => Identity, custom: Authenticate | undefined, scopes: ScopeOptions = {}) {
     this.#local = local
     this.#custom = custom
+    this.#initialScopes = scopes.initial
+    this.#widen = scopes.implied && scopeWidener(scopes.implied)
   }
 
   isLocal({ apiKeys, tokens, isPublic }: Settings): boolean {
@@ -51,50 +56,44 @@ export class Gate {
 
   /** Not async, so that the usual callers cost no promise. */
   identify(request: Request, env: Cloudflare.Env, settings: Settings): Awaitable<Identity> {
+    const found = this.#find(request, env, settings)
+    if (!this.#widen) return found
+    return found instanceof Promise ? found.then(this.#widen) : this.#widen(found)
+  }
+
+  #find(request: Request, env: Cloudflare.Env, settings: Settings): Awaitable<Identity> {
     if (this.isLocal(settings)) {
       this.#localIdentity ??= this.#local()
       return this.#localIdentity
     }
-    const header = request.headers.get('authorization') || undefined
-    const token = header && /^bearer +(\S+)$/i.exec(header)?.[1]
-    const known =
-      token &&
-      (settings.apiKeys?.find(token) ?? settings.tokens?.known(token, originOf(request) + ENDPOINT))
-    if (known) return known
-
-    const otherwise = (): Awaitable<Identity> => {
-      if (token && settings.tokens)
-        return settings.tokens.verify(token, originOf(request) + ENDPOINT)
-      if (token) throw unauthorized('The token is not one that this server knows.')
-      if (header) throw unauthorized('The Authorization header must be "Bearer" and a token.')
-      if (settings.isPublic) return anonymousIdentity(request.headers.get('cf-connecting-ip'))
-      throw unauthorized('This server needs a token, in an "Authorization: Bearer" header.')
-    }
-    if (!this.#custom) return otherwise()
-    return askCustom(this.#custom, request, env).then((identity) => identity ?? otherwise())
-  }
-}
-
-async function askCustom(
-  authenticate: Authenticate,
-  request: Request,
-  env: Cloudflare.Env,
-): Promise<Identity | undefined> {
-  let credentials: Credentials | undefined | null
-  try {
-    credentials = await authenticate(request, env)
-    if (!credentials) return undefined
-    const { subject, tenant, scopes = [] } = credentials
-    const isName = (name: unknown): boolean => typeof name === 'string' && name !== ''
-    if (!isName(subject) || !isName(tenant ?? subject) || !Array.isArray(scopes)) {
-      throw new Error('It must give a subject, and may give a tenant and an array of scopes.')
-    }
-  } catch (error) {
-    throw unavailable(
-      `The caller could not be checked. ${unexpected('authenticate', error).message}`,
+    const header = request.headers.get('authorization')
+    const token = header ? /^bearer +(\S+)$/i.exec(header)?.[1] : undefined
+    const holder = token && settings.apiKeys?.find(token)
+    if (holder) return holder
+    if (!this.#custom) return this.#byTokenOrNone(request, token, settings)
+    return askCustom(this.#custom, request, env).then(
+      (identity) => identity ?? this.#byTokenOrNone(request, token, settings),
     )
   }
-  if (Date.now() >= (credentials.expiresAt ?? Infinity))
-    throw unauthorized('The token has expired.')
-  return identify('custom', credentials)
+
+  #byTokenOrNone(
+    request: Request,
+    token: string | undefined,
+    settings: Settings,
+  ): Awaitable<Identity> {
+    const { tokens, isPublic } = settings
+    if (token && tokens) {
+      const endpoint = originOf(request) + ENDPOINT
+      return tokens.known(token, endpoint) ?? tokens.verify(token, endpoint)
+    }
+    if (token) throw unauthorized('The token is not one that this server knows.')
+    if (request.headers.get('authorization')) {
+      throw unauthorized('The Authorization header must be "Bearer" and a token.')
+    }
+    if (isPublic) return anonymousIdentity(request.headers.get('cf-connecting-ip'))
+    throw unauthorized(
+      'This server needs a token, in an "Authorization: Bearer" header.',
+      this.hasOAuth(settings) ? this.#initialScopes?.() : undefined,
+    )
+  }
 }

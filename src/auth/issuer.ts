@@ -1,4 +1,4 @@
-import { createLocalJWKSet, type JSONWebKeySet, type JWTVerifyGetKey } from 'jose'
+import { createLocalJWKSet, type JWTVerifyGetKey } from 'jose'
 import { unavailable, unexpected } from '../wire/errors.ts'
 import { isObject } from '../wire/json.ts'
 import { isSecure } from './hosts.ts'
@@ -12,6 +12,8 @@ const POLL_MS = 25
 
 export interface KeySet {
   find: JWTVerifyGetKey
+  /** The set as its issuer wrote it. */
+  text: string
   staleAt: number
 }
 
@@ -54,8 +56,11 @@ export class Issuer {
     try {
       const response = await fetch(await this.#discover(signal), { signal })
       if (!response.ok) throw new Error(`${response.url} answered ${response.status}.`)
-      const find = createLocalJWKSet(await response.json<JSONWebKeySet>())
-      this.#keys = { find, staleAt: Date.now() + FRESH_MS }
+      const text = await response.text()
+      const staleAt = Date.now() + FRESH_MS
+      // Anyone can cause a fetch, and a new set would have every remembered token checked again.
+      if (this.#keys?.text === text) this.#keys.staleAt = staleAt
+      else this.#keys = { find: createLocalJWKSet(JSON.parse(text)), text, staleAt }
       this.#failure = undefined
     } catch (error) {
       this.#failure = unexpected('MCP_OAUTH_ISSUER', error).message

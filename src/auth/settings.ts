@@ -16,6 +16,9 @@ const NAMES = [
   'MCP_RATE_LIMIT',
 ] as const
 
+/** Stands in `MCP_SECRET` for the key that the server made itself, so that it can be rotated out. */
+const GENERATED = 'generated'
+
 type Name = (typeof NAMES)[number]
 type Variables = Partial<Record<Name, unknown>>
 
@@ -66,7 +69,9 @@ function parseSettings(variables: Variables, generatedSecret: () => Promise<stri
   }
   const audience = read('MCP_OAUTH_AUDIENCE', withIssuer)
   const tenantClaim = read('MCP_TENANT_CLAIM', withIssuer)
-  const secrets = read('MCP_SECRET', parseSecrets)
+  const secrets = read('MCP_SECRET', parseSecrets) ?? [GENERATED]
+  const keyOf = async (secret: string): Promise<string> =>
+    secret === GENERATED ? generatedSecret() : secret
   return {
     apiKeys: read(
       'MCP_API_KEYS',
@@ -75,13 +80,17 @@ function parseSettings(variables: Variables, generatedSecret: () => Promise<stri
     tokens: issuer ? new Tokens({ issuer, audience, tenantClaim }) : undefined,
     isPublic: read('MCP_PUBLIC', parseFlag) ?? false,
     origins: new Set(read('MCP_ALLOWED_ORIGINS', (value) => list(value).map(parseOrigin))),
-    sealer: new Sealer(async () => secrets ?? [await generatedSecret()]),
+    sealer: new Sealer(() => Promise.all(secrets.map(keyOf))),
     rateLimit: read('MCP_RATE_LIMIT', parseRateLimit),
   }
 }
 
 function text(value: unknown): string {
   if (typeof value !== 'string') throw new Error('it must be text')
+  // Taken as it is, this would be another key or claim than the one meant, and nothing would say so.
+  if (/^(".*"|'.*'|\[".*"\])$/s.test(value)) {
+    throw new Error('it must be written without quotes or brackets around it')
+  }
   return value
 }
 
@@ -98,8 +107,8 @@ function parseFlag(value: unknown): boolean {
 
 function parseIssuer(value: unknown): string {
   const url = text(value)
-  if (!isSecure(url) || /[?#\s]/.test(url)) {
-    throw new Error('it must be an https URL with no query, like https://login.example.com')
+  if (!isSecure(url) || !/^https?:\/\/[^/@]+(\/|$)/.test(url) || /[?#\s,]/.test(url)) {
+    throw new Error('it must be one https URL with no query, like https://login.example.com')
   }
   if (url.includes('/.well-known/')) throw new Error('it must be the issuer, not its metadata URL')
   return url
@@ -124,7 +133,7 @@ function parseOrigin(item: string, index: number): string {
 function parseSecrets(value: unknown): string[] {
   const secrets = list(value)
   if (secrets.length === 0) throw new Error('it must hold keys, comma-separated and newest first')
-  if (secrets.some((secret) => secret.length < 32)) {
+  if (secrets.some((secret) => secret !== GENERATED && secret.length < 32)) {
     console.warn('MCP_SECRET has a key short enough to guess. Use: openssl rand -base64 32')
   }
   return secrets

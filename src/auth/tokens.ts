@@ -1,6 +1,6 @@
 import { decodeJwt, errors, type JWTPayload, jwtVerify } from 'jose'
 import { Recent } from '../platform/recent.ts'
-import { unauthorized } from '../wire/errors.ts'
+import { RpcError, unauthorized, unavailable, unexpected } from '../wire/errors.ts'
 import { type Identity, identify } from './identity.ts'
 import { Issuer, type KeySet } from './issuer.ts'
 
@@ -43,26 +43,30 @@ export class Tokens {
       decodeJwt(token)
       const held = this.#issuer.fresh
       let keys = held ?? (await this.#issuer.refresh())
-      const claims = await this.#check(token, keys, audience).catch(async (error) => {
+      const claims = await this.#check(token, keys).catch(async (error) => {
         const mayHaveRotated =
           error instanceof errors.JWKSNoMatchingKey ||
           error instanceof errors.JWSSignatureVerificationFailed
         if (!held || !mayHaveRotated) throw error
         keys = await this.#issuer.refresh()
-        return this.#check(token, keys, audience)
+        return this.#check(token, keys)
       })
-      return this.#verified.set(token, { identity: this.#identify(claims), audience, keys })
-        .identity
+      checkAudience(claims, audience)
+      const identity = this.#identify(claims)
+      this.#verified.set(token, { identity, audience, keys })
+      return identity
     } catch (error) {
-      throw error instanceof errors.JOSEError ? unauthorized(explain(error, audience)) : error
+      if (error instanceof RpcError) throw error
+      if (error instanceof errors.JOSEError) throw unauthorized(explain(error))
+      const { message } = unexpected('MCP_OAUTH_ISSUER', error)
+      throw unavailable(`The issuer's key for this token cannot be used. ${message}`)
     }
   }
 
   /** A key set has only public keys, so jose refuses `none` and the HMAC algorithms by itself. */
-  async #check(token: string, keys: KeySet, audience: string): Promise<JWTPayload> {
+  async #check(token: string, keys: KeySet): Promise<JWTPayload> {
     const options = {
       issuer: this.#issuer.names,
-      audience: [audience, `${audience}/`],
       requiredClaims: ['exp'],
       // For an issuer whose clock runs ahead. Expiry is checked again below, with no grace.
       clockTolerance: 30,
@@ -99,16 +103,26 @@ export class Tokens {
     const scopes = [claims.scope, claims.scp]
       .flat()
       .flatMap((scope) => (typeof scope === 'string' ? (scope.match(/\S+/g) ?? []) : []))
-    const credentials = { subject, tenant, scopes: [...new Set(scopes)], claims, expiresAt }
+    // Later requests get these same claims, so a handler must not be able to change a list in them.
+    const frozen = JSON.parse(JSON.stringify(claims), (_, value) => Object.freeze(value))
+    const credentials = { subject, tenant, scopes: [...new Set(scopes)], claims: frozen, expiresAt }
     return identify('issuer', credentials, issuer.replace(/\/$/, ''))
   }
 }
 
-function explain(error: errors.JOSEError, audience: string): string {
+/** Issuers repeat the resource as a client wrote it, which may be with capitals or a final slash. */
+function checkAudience({ aud }: JWTPayload, audience: string): void {
+  const canonical = (name: string): string =>
+    name.replace(/^https?:\/\/[^/?#]*/i, (origin) => origin.toLowerCase()).replace(/\/$/, '')
+  const isOurs = (name: unknown): boolean =>
+    typeof name === 'string' && canonical(name) === canonical(audience)
+  if (![aud].flat().some(isOurs)) throw unauthorized(`The token's audience is not ${audience}.`)
+}
+
+function explain(error: errors.JOSEError): string {
   if (error instanceof errors.JWTExpired) return 'The token has expired.'
   if (!(error instanceof errors.JWTClaimValidationFailed)) {
     return "The token is not a JWT signed by this server's issuer."
   }
-  if (error.claim === 'aud') return `The token's audience is not ${audience}.`
   return `The token's ${error.claim} claim is missing or not accepted.`
 }

@@ -1,0 +1,49 @@
+import type { Awaitable } from '../define/schema.ts'
+import { unauthorized, unavailable, unexpected } from '../wire/errors.ts'
+import { type Credentials, type Identity, identify } from './identity.ts'
+
+/**
+ * Says who a request is from, or gives undefined to leave it to the other ways in. It must not read
+ * the body. If it throws, the request gets a 503.
+ */
+export type Authenticate = (
+  request: Request,
+  env: Cloudflare.Env,
+) => Awaitable<Credentials | undefined | null>
+
+/** Asks the author's `authenticate`, and checks what it says. */
+export async function askCustom(
+  authenticate: Authenticate,
+  request: Request,
+  env: Cloudflare.Env,
+): Promise<Identity | undefined> {
+  let credentials: Credentials | undefined | null
+  try {
+    credentials = await authenticate(request, env)
+    if (!credentials) return undefined
+    checkCredentials(credentials)
+  } catch (error) {
+    // A failed look-up often quotes what it was looking for.
+    const token = request.headers.get('authorization')?.split(' ').at(-1)
+    const cause = String(Object(error).stack ?? error)
+    const { message } = unexpected('authenticate', token ? cause.replaceAll(token, '…') : cause)
+    throw unavailable(`The caller could not be checked. ${message}`)
+  }
+  if (Date.now() >= (credentials.expiresAt ?? Infinity)) {
+    throw unauthorized('The token has expired.')
+  }
+  return identify('custom', credentials)
+}
+
+function checkCredentials({ subject, tenant, scopes = [], expiresAt }: Credentials): void {
+  const isName = (name: unknown): boolean => typeof name === 'string' && name !== ''
+  if (!isName(subject)) throw new Error('Its "subject" must be a string that is not empty.')
+  if (!isName(tenant ?? subject)) throw new Error('Its "tenant" must be a string, or left out.')
+  if (!Array.isArray(scopes) || !scopes.every(isName)) {
+    throw new Error('Its "scopes" must be an array of strings.')
+  }
+  // Anything else compares as false with every time, and so would never expire.
+  if (typeof (expiresAt ?? 0) !== 'number' || Number.isNaN(expiresAt)) {
+    throw new Error('Its "expiresAt" must be a number, in epoch milliseconds.')
+  }
+}
