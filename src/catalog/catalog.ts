@@ -3,7 +3,9 @@ import type { ModuleBase } from '../define/module.ts'
 import type { JsonSchema } from '../schema/json-schema.ts'
 import { unexpected } from '../wire/errors.ts'
 import type { Entry, Manifest, Modules, PromptEntry, ResourceEntry, ToolEntry } from './manifest.ts'
-import { matchUri } from './uri-pattern.ts'
+import { matchUri, sameUri } from './uri-pattern.ts'
+
+export { sameUri }
 
 export interface ResourceMatch {
   entry: ResourceEntry
@@ -58,8 +60,9 @@ export class Catalog {
   inputSchema(entry: ToolEntry | PromptEntry): JsonSchema {
     const known = this.#schemas.get(entry)
     if (known) return known
-    const schema: JsonSchema =
-      'inputSchema' in entry ? JSON.parse(entry.inputSchema) : JSON.parse(entry.listing).inputSchema
+    const schema: JsonSchema = entry.inputSchema
+      ? JSON.parse(entry.inputSchema)
+      : JSON.parse(entry.listing).inputSchema
     this.#schemas.set(entry, schema)
     return schema
   }
@@ -73,15 +76,6 @@ export class Catalog {
       if (variables && (await this.isVisible(entry, caller))) return { entry, variables }
     }
     return undefined
-  }
-}
-
-/** One spelling for URIs that differ only in what they escape, such as `a b` and `a%20b`. */
-export function sameUri(uri: string): string {
-  try {
-    return decodeURI(uri.replaceAll('%25', '%2525')).toWellFormed()
-  } catch {
-    return uri.toWellFormed()
   }
 }
 

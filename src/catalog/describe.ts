@@ -3,7 +3,7 @@ import type { ModuleBase } from '../define/module.ts'
 import type { Prompt } from '../define/prompt.ts'
 import type { Resource } from '../define/resource.ts'
 import type { Tool, View } from '../define/tool.ts'
-import { publishInput, publishOutput } from '../schema/publish.ts'
+import { publishInput, publishOutput, withPlainRoot } from '../schema/publish.ts'
 import { isObject, type JsonObject } from '../wire/json.ts'
 import type { Entry, PromptEntry, ResourceEntry, ToolEntry } from './manifest.ts'
 import { findMirrored } from './mirrored.ts'
@@ -70,9 +70,10 @@ function checkOptions(kind: Kind, module: unknown): void {
 
 function describeTool(source: Source, tool: Tool): Description {
   const { input, output, annotations, usedBy } = tool
-  const inputSchema = within('input', () => publishInput(input))
+  const exact = within('input', () => publishInput(input))
+  const inputSchema = withPlainRoot(exact)
   const outputSchema = output && within('output', () => publishOutput(output))
-  const mirrored = within('input', () => findMirrored(inputSchema))
+  const mirrored = within('input', () => findMirrored(exact))
 
   const given = typeof tool.view === 'string' ? { file: tool.view } : tool.view
   const page = encodeURIComponent(given?.file.split('/').at(-1) ?? '')
@@ -81,8 +82,10 @@ function describeTool(source: Source, tool: Tool): Description {
   const ui = { ui: { resourceUri: view?.uri, visibility: usedBy }, 'ui/resourceUri': view?.uri }
   const _meta = view || usedBy ? { ...tool._meta, ...ui } : tool._meta
 
-  const entry = entryOf(source, tool, { inputSchema, outputSchema, annotations, _meta })
-  return { kind: 'tool', entry: mirrored.length > 0 ? { ...entry, mirrored } : entry, view }
+  const entry: ToolEntry = entryOf(source, tool, { inputSchema, outputSchema, annotations, _meta })
+  if (mirrored.length > 0) entry.mirrored = mirrored
+  if (inputSchema !== exact) entry.inputSchema = JSON.stringify(exact)
+  return { kind: 'tool', entry, view }
 }
 
 function describePrompt(source: Source, prompt: Prompt): Description {

@@ -22,6 +22,8 @@ export interface Mirrored {
 
 export interface ToolEntry extends Entry {
   mirrored?: Mirrored[]
+  /** What arguments are tidied by, where that is not the listed schema. */
+  inputSchema?: string
 }
 
 export interface PromptEntry extends Entry {

@@ -9,54 +9,85 @@ export type Part =
       prefix: string
       /** Whether it may contain `/`, `?` and `#`. */
       isWide: boolean
+      /** In `{name}{.ext}` the extension is what follows the last dot. */
+      isExtension: boolean
     }
 
 export interface UriPattern {
   parts: Part[]
-  query?: { startsAt: '?' | '&'; variables: string[] }
+  /** `skip` is how many of `startsAt` the template has before its query variables. */
+  query?: { startsAt: '?' | '&'; skip: number; variables: string[] }
+}
+
+/** One spelling for URIs that differ only in what they escape, such as `a b` and `a%20b`. */
+export function sameUri(uri: string): string {
+  try {
+    return decodeURI(uri.replaceAll('%25', '%2525')).toWellFormed()
+  } catch {
+    return uri.toWellFormed()
+  }
 }
 
 /** The variables of `uri`, decoded, or undefined if it does not match. Takes linear time. */
 export function matchUri(pattern: UriPattern, uri: string): Record<string, string> | undefined {
   const { parts, query } = pattern
-  const split = query ? uri.indexOf(query.startsAt) : -1
-  const path = split < 0 ? uri : uri.slice(0, split)
-  const found: [string, string][] = []
+  const before = query ? uri.split(query.startsAt, query.skip + 1).join(query.startsAt) : uri
+  const path = sameUri(before)
+  const [first] = parts
+  if (first && 'literal' in first && !path.startsWith(first.literal)) return undefined
 
+  const fits = fitsOfParts(parts, path)
+  if (!fits[0]?.[0]) return undefined
+  const found: [string, string][] = []
   let at = 0
   for (const [index, part] of parts.entries()) {
-    if ('literal' in part) {
-      if (!path.startsWith(part.literal, at)) return undefined
-      at += part.literal.length
-    } else if (path.startsWith(part.prefix, at)) {
+    if ('literal' in part) at += part.literal.length
+    else if (fits[index]?.[at] === PRESENT) {
+      // Where several splits would match, the earlier variable gets the shorter value.
       const start = at + part.prefix.length
-      at = endOfVariable(path, start, parts.slice(index + 1))
-      const text = path.slice(start, at)
-      if (at <= start || (!part.isWide && /[/?#]/.test(text))) return undefined
-      found.push([part.variable, decode(text)])
+      at = start + 1
+      while (!fits[index + 1]?.[at]) at++
+      found.push([part.variable, decode(path.slice(start, at))])
     }
   }
-  if (at < path.length) return undefined
 
-  const search = new URLSearchParams(split < 0 ? '' : uri.slice(split + 1))
+  const search = query && new URLSearchParams(uri.slice(before.length + 1))
   for (const variable of query?.variables ?? []) {
-    const value = search.get(variable)
-    if (value !== null) found.push([variable, value])
+    const value = search?.get(variable)
+    if (value != null) found.push([variable, value])
   }
   return Object.fromEntries(found)
 }
 
-function endOfVariable(path: string, start: number, [next, ...rest]: Part[]): number {
-  if (!next) return path.length
-  if ('literal' in next) {
-    return rest.length === 0
-      ? path.length - next.literal.length
-      : path.indexOf(next.literal, start + 1)
+const PRESENT = 1
+const ABSENT = 2
+
+/**
+ * For each part and each position: whether the parts from there match the rest of the path, and
+ * how. Working from the last part back leaves nothing to try twice.
+ */
+function fitsOfParts(parts: Part[], path: string): Uint8Array[] {
+  let rest = new Uint8Array(path.length + 1).fill(PRESENT, path.length)
+  const tables = [rest]
+  for (const part of parts.toReversed()) {
+    const fits = new Uint8Array(path.length + 1)
+    let valueFits = false
+    for (let at = path.length; at >= 0; at--) {
+      if ('literal' in part) {
+        if (rest[at + part.literal.length] && path.startsWith(part.literal, at)) fits[at] = PRESENT
+        continue
+      }
+      const character = path.charAt(at)
+      const fitsAfterPrefix = valueFits && character === part.prefix
+      const isStop = '/?#'.includes(character) || (part.isExtension && character === '.')
+      valueFits = (part.isWide || !isStop) && (valueFits || Boolean(rest[at + 1]))
+      if (part.prefix ? fitsAfterPrefix : valueFits) fits[at] = PRESENT
+      else if (part.prefix && rest[at]) fits[at] = ABSENT
+    }
+    tables.unshift(fits)
+    rest = fits
   }
-  // In `{name}{.ext}` the extension is what follows the last dot.
-  const isExtension = next.prefix === '.' && rest.length === 0
-  const end = isExtension ? path.lastIndexOf('.') : path.indexOf(next.prefix, start + 1)
-  return end > start ? end : endOfVariable(path, start, rest)
+  return tables
 }
 
 /** A `%` that starts no escape, as in `50%`, is taken as written. */

@@ -1,5 +1,5 @@
 import { parse } from 'uri-template'
-import type { Part, UriPattern } from './uri-pattern.ts'
+import { type Part, sameUri, type UriPattern } from './uri-pattern.ts'
 
 /** The pattern that matches an RFC 6570 template, or undefined for a plain URI. */
 export function compileTemplate(template: string): UriPattern | undefined {
@@ -16,12 +16,14 @@ export function compileTemplate(template: string): UriPattern | undefined {
   let query: UriPattern['query']
   for (const node of ast.parts) {
     if (node.type === 'expression' && (node.operator === '?' || node.operator === '&')) {
-      query ??= { startsAt: node.operator, variables: [] }
+      const written = parts.map((part) => ('literal' in part ? part.literal : '')).join('')
+      const skip = written.split(node.operator).length - 1
+      query ??= { startsAt: node.operator, skip, variables: [] }
       query.variables.push(...node.variables.map(({ name }) => name))
     } else if (query) {
       throw new Error('nothing can follow the query of a template. Move {?...} to the end.')
     } else if (node.type === 'literal') {
-      parts.push({ literal: node.value })
+      parts.push({ literal: sameUri(node.value) })
     } else if (node.operator === ';') {
       throw new Error('{;...} is not supported. Use {?...} or a path segment.')
     } else {
@@ -30,11 +32,13 @@ export function compileTemplate(template: string): UriPattern | undefined {
         const hasCommas = index > 0 && operator !== '/' && operator !== '.'
         if (hasCommas) parts.push({ literal: ',' })
         const prefix = hasCommas || operator === '+' ? '' : operator
-        if (prefix === '' && 'variable' in (parts.at(-1) ?? {})) {
+        const followsVariable = 'variable' in (parts.at(-1) ?? {})
+        if (prefix === '' && followsVariable) {
           throw new Error(`{${name}} touches the variable before it. Put something between them.`)
         }
         const isWide = operator === '+' || operator === '#' || modifier?.type === 'explode'
-        parts.push({ variable: name, prefix, isWide })
+        const isExtension = prefix === '.' && followsVariable
+        parts.push({ variable: name, prefix, isWide, isExtension })
       }
     }
   }

@@ -35,24 +35,39 @@ function toField(subschema: Subschema): JsonObject | undefined {
   }
   if (type === 'number' || type === 'integer') {
     // zod states the safe range on every integer, which would only clutter a form.
-    const bounds = Object.entries(pick(schema, 'minimum', 'maximum')).filter(
+    const bounds = Object.entries(pick(inclusive(schema), 'minimum', 'maximum')).filter(
       ([, bound]) => Math.abs(Number(bound)) !== Number.MAX_SAFE_INTEGER,
     )
     return { type, ...shared, ...Object.fromEntries(bounds) }
   }
-  const options = type === 'array' && isObject(schema.items) && choicesOf(schema.items, 'anyOf')
+  const options =
+    type === 'array' &&
+    !schema.prefixItems &&
+    isObject(schema.items) &&
+    choicesOf(schema.items, 'anyOf')
   if (!options) return undefined
   const items = options.enum ? { type: 'string', enum: options.enum } : options
   return { type, ...shared, ...pick(schema, 'minItems', 'maxItems'), items }
+}
+
+/** A form has no exclusive bounds, but those of an integer can be said without. */
+function inclusive(schema: JsonSchema): JsonSchema {
+  const { type, exclusiveMinimum: above, exclusiveMaximum: below } = schema
+  if (type !== 'integer') return schema
+  return {
+    ...schema,
+    ...(typeof above === 'number' && { minimum: Math.floor(above) + 1 }),
+    ...(typeof below === 'number' && { maximum: Math.ceil(below) - 1 }),
+  }
 }
 
 /** A form cannot answer null, so a nullable field is shown as its other half. */
 function withoutNull(schema: JsonSchema): JsonSchema {
   const types = [schema.type].flat().filter((type) => type !== 'null')
   if (Array.isArray(schema.type) && types.length === 1) return { ...schema, type: types[0] }
-  const [only, ...more] =
-    schema.anyOf?.filter((branch) => !isObject(branch) || branch.type !== 'null') ?? []
-  return isObject(only) && more.length === 0 ? { ...schema, anyOf: undefined, ...only } : schema
+  const anyOf = schema.anyOf?.filter((branch) => !isObject(branch) || branch.type !== 'null')
+  const only = anyOf?.length === 1 && anyOf[0]
+  return isObject(only) ? { ...schema, anyOf: undefined, ...only } : { ...schema, anyOf }
 }
 
 /** A choice among strings, with titles under `keyword` if the author gave any. */

@@ -77,3 +77,14 @@ export function admits(schema: Subschema, type: string, root: JsonSchema): boole
   if (schema.allOf) return schema.allOf.every((part) => admits(part, type, root))
   return branchesOf(schema)?.some((branch) => admits(branch, type, root)) ?? true
 }
+
+/** Whether this value could be valid, going by types and listed values alone. In doubt, yes. */
+export function allows(schema: Subschema, value: unknown, root: JsonSchema): boolean {
+  if (typeof schema === 'boolean') return schema
+  if (schema.$ref) return allows(resolveRef(schema.$ref, root), value, root)
+  if (!admits(schema, typeOf(value), root)) return false
+  if (typeof value === 'object' && value !== null) return true
+  if ('const' in schema) return schema.const === value
+  if (schema.enum) return schema.enum.includes(value)
+  return branchesOf(schema)?.some((branch) => allows(branch, value, root)) ?? true
+}

@@ -1,12 +1,11 @@
 // Turns an author's schemas into JSON Schema that every host can take.
 import type { Schema } from '../define/schema.ts'
+import { closeObjects } from './close.ts'
 import { toJsonSchema } from './convert.ts'
 import { admits, type JsonSchema, mapSubschemas } from './json-schema.ts'
+import { outline } from './outline.ts'
 
 const LOOK_AROUND = /\(\?<?[=!]/
-
-/** Under these keywords a schema describes only part of an object, so it must stay open. */
-const PARTIAL = new Set(['allOf', 'not', 'if', 'then', 'else', 'dependentSchemas'])
 
 export function publishInput(schema: Schema | undefined): JsonSchema {
   // Some model APIs refuse an object that has no `properties`.
@@ -15,36 +14,44 @@ export function publishInput(schema: Schema | undefined): JsonSchema {
   if (!admits(published, 'object', published)) {
     throw new Error('arguments are always an object. Wrap the schema in z.object({ ... }).')
   }
-  return { ...close(dropLookArounds(published), false), type: 'object' }
+  return { ...closeObjects(portable(published, 'input')), type: 'object' }
+}
+
+/**
+ * Model APIs refuse a whole list for one `anyOf`, `oneOf` or `allOf` at the root of an input. So
+ * the root lists every field, and the exact rule moves under a condition that always holds.
+ */
+export function withPlainRoot(input: JsonSchema): JsonSchema {
+  const { anyOf, oneOf, allOf, ...root } = input
+  // Beside fields that are described, they are the author's own `.meta()`.
+  const hasFields = Object.values(input.properties ?? {}).some((field) => Object.keys(field).length)
+  if (hasFields || !(anyOf ?? oneOf ?? allOf)) return input
+  const rule = { anyOf, oneOf, allOf }
+  // biome-ignore lint/suspicious/noThenProperty: a JSON Schema keyword, and never a function.
+  return { ...root, ...outline(rule), if: { type: 'object' }, then: rule }
 }
 
 export function publishOutput(schema: Schema): JsonSchema {
   // 2020-12 is the default dialect, and validators in older clients fail on seeing it named.
-  const { $schema: _, ...published } = dropLookArounds(toJsonSchema(schema, 'output'))
+  const { $schema: _, ...published } = portable(toJsonSchema(schema, 'output'), 'output')
   const others = ['string', 'number', 'boolean', 'array', 'null']
   const isObject = !others.some((type) => admits(published, type, published))
   return isObject ? { ...published, type: 'object' } : published
 }
 
-/** Some model APIs reject a whole list for one such pattern. The author's schema still checks it. */
-function dropLookArounds(schema: JsonSchema): JsonSchema {
-  const copy = mapSubschemas(schema, dropLookArounds)
+function portable(schema: JsonSchema, side: 'input' | 'output'): JsonSchema {
+  const copy = mapSubschemas(schema, (subschema) => portable(subschema, side))
+  // Some model APIs reject a whole list for one such pattern. The author's schema still checks it.
   if (typeof copy.pattern === 'string' && LOOK_AROUND.test(copy.pattern)) delete copy.pattern
-  return copy
-}
-
-/** zod drops a key that it does not know. A misspelt argument should be an error instead. */
-function close(schema: JsonSchema, isPartial: boolean): JsonSchema {
-  const copy = mapSubschemas(schema, (subschema, keyword) => {
-    const isBranch = keyword === 'anyOf' || keyword === 'oneOf'
-    return close(
-      subschema,
-      PARTIAL.has(keyword) || (isBranch && (isPartial || !!schema.properties)),
-    )
-  })
-  const saysSo = ['additionalProperties', 'patternProperties', 'unevaluatedProperties']
-  if (copy.properties && !isPartial && !saysSo.some((keyword) => keyword in copy)) {
-    copy.additionalProperties = false
+  if (Object.keys(Object(copy.patternProperties)).some((key) => LOOK_AROUND.test(key))) {
+    delete copy.patternProperties
+    copy.additionalProperties = true
   }
+  // A validator of an older draft skips `prefixItems`, and holds every item of a tuple to `items`.
+  const { prefixItems, items } = copy
+  if (prefixItems?.length && items === false) {
+    return { ...copy, items: { anyOf: prefixItems }, maxItems: prefixItems.length }
+  }
+  if (prefixItems && items && side === 'output') copy.items = { anyOf: [...prefixItems, items] }
   return copy
 }

@@ -1,8 +1,10 @@
 // Models send null for "not given", and JSON inside strings. This mends both, only where the
 // published schema rules out the value as sent, and takes out the keys that it does not allow.
 import { isObject, type JsonObject, nestsDeeperThan, tryParse } from '../wire/json.ts'
+import { couldMatch, isOfSibling, misfitsOf } from './branches.ts'
 import {
   admits,
+  allows,
   branchesOf,
   type JsonSchema,
   resolveRef,
@@ -23,6 +25,15 @@ export interface Tidied {
   unknownKeys: UnknownKey[]
 }
 
+/** How a value fares under one branch of a union. */
+type Trial = Tidied & { misfits: number }
+
+/** Python's spellings, which models that write their calls as code or XML send. */
+const BOOLEANS = new Map([
+  ['True', true],
+  ['False', false],
+])
+
 /** `maxDepth` bounds JSON found inside a string, which the request's own check could not see. */
 export function tidy(value: unknown, schema: JsonSchema, maxDepth: number): Tidied {
   const tidier = new Tidier(schema, maxDepth)
@@ -35,29 +46,33 @@ class Tidier {
   readonly #root: JsonSchema
   readonly #maxDepth: number
   /** Without this, unions inside a recursive schema would take exponential time. */
-  #unions: Map<object, Map<Subschema[], Tidied>> | undefined
+  #unions: Map<object, Map<Subschema[], Trial>> | undefined
+  /** Faults that tidying cannot mend. Only a union reads them, so only there are they counted. */
+  #misfits: number | undefined
 
   constructor(root: JsonSchema, maxDepth: number) {
     this.#root = root
     this.#maxDepth = maxDepth
   }
 
-  visit(given: unknown, schema: Subschema, depth: number): unknown {
+  /** `siblings` are the branches of the union that `schema` is being tried for. */
+  visit(given: unknown, schema: Subschema, depth: number, siblings?: Subschema[]): unknown {
     if (typeof schema === 'boolean') return given
     if (schema.$ref) return this.visit(given, resolveRef(schema.$ref, this.#root), depth)
     let value = typeof given === 'string' ? this.#unquote(given, schema, depth) : given
+    if (this.#misfits !== undefined) this.#misfits += misfitsOf(value, schema, this.#root)
     if (typeof value !== 'object' || value === null) return value
 
     const branches = branchesOf(schema)
     if (branches) value = this.#union(value, branches, depth)
     for (const part of schema.allOf ?? []) value = this.visit(value, part, depth)
     if (Array.isArray(value)) return this.#array(value, schema, depth)
-    return isObject(value) ? this.#object(value, schema, depth) : value
+    return isObject(value) ? this.#object(value, schema, depth, siblings) : value
   }
 
   #unquote(text: string, schema: JsonSchema, depth: number): unknown {
     if (admits(schema, 'string', this.#root)) return text
-    const parsed = tryParse(text)
+    const parsed = BOOLEANS.get(text) ?? tryParse(text)
     if (parsed === undefined || !admits(schema, typeOf(parsed), this.#root)) return text
     const losesDigits = typeof parsed === 'number' && Math.abs(parsed) > Number.MAX_SAFE_INTEGER
     return losesDigits || nestsDeeperThan(parsed, Math.max(0, this.#maxDepth - depth))
@@ -77,21 +92,29 @@ class Tidier {
     return tidied
   }
 
-  #object(object: JsonObject, schema: JsonSchema, depth: number): JsonObject {
-    const { properties, required, additionalProperties = true } = schema
+  #object(
+    object: JsonObject,
+    schema: JsonSchema,
+    depth: number,
+    siblings?: Subschema[],
+  ): JsonObject {
+    const { properties, required } = schema
+    const others = schema.patternProperties ? true : (schema.additionalProperties ?? true)
     let tidied = object
     for (const key of Object.keys(object)) {
       const named = properties && Object.hasOwn(properties, key) ? properties[key] : undefined
       const given = object[key]
       let value: unknown
-      if (named === undefined && additionalProperties === false && !schema.patternProperties) {
-        this.unknownKeys.push({ path: [key], allowed: schema })
+      if (named === undefined && others === false) {
+        if (given !== null || !isOfSibling(key, siblings)) {
+          this.unknownKeys.push({ path: [key], allowed: schema })
+        }
       } else if (
         named === undefined ||
         !this.#meansAbsent(given, named) ||
         required?.includes(key)
       ) {
-        value = this.#child(key, given, named ?? additionalProperties, depth)
+        value = this.#child(key, given, named ?? others, depth)
       }
       if (value === given) continue
       if (tidied === object) tidied = { ...object }
@@ -102,10 +125,9 @@ class Tidier {
   }
 
   #meansAbsent(value: unknown, schema: Subschema): boolean {
-    if (value === null) return !admits(schema, 'null', this.#root)
-    if (value !== '' && value !== 'null') return false
-    if (admits(schema, 'string', this.#root)) return false
-    return value === '' || !admits(schema, 'null', this.#root)
+    if (value === null || value === '') return !allows(schema, value, this.#root)
+    if (value !== 'null') return false
+    return !admits(schema, 'string', this.#root) && !admits(schema, 'null', this.#root)
   }
 
   #child(key: string | number, value: unknown, schema: Subschema, depth: number): unknown {
@@ -119,40 +141,33 @@ class Tidier {
 
   #union(value: object, branches: Subschema[], depth: number): unknown {
     this.#unions ??= new Map()
-    const seen = this.#unions.get(value) ?? new Map<Subschema[], Tidied>()
+    const seen = this.#unions.get(value) ?? new Map<Subschema[], Trial>()
     const best = seen.get(branches) ?? this.#bestBranch(value, branches, depth)
     this.#unions.set(value, seen.set(branches, best))
     for (const key of best.unknownKeys) this.unknownKeys.push({ ...key, path: [...key.path] })
+    if (this.#misfits !== undefined) this.#misfits += best.misfits
     return best.value
   }
 
   /** A branch that takes the value as it is wins, so a valid argument never changes. */
-  #bestBranch(value: object, branches: Subschema[], depth: number): Tidied {
-    const outer = this.unknownKeys
-    let best: Tidied | undefined
+  #bestBranch(value: object, branches: Subschema[], depth: number): Trial {
+    const { unknownKeys } = this
+    const misfits = this.#misfits
+    let best: Trial | undefined
     for (const branch of branches) {
-      if (!this.#couldMatch(value, branch)) continue
+      if (!couldMatch(value, branch, this.#root)) continue
       this.unknownKeys = []
-      const tried = { value: this.visit(value, branch, depth), unknownKeys: this.unknownKeys }
-      const isBetter = !best || tried.unknownKeys.length < best.unknownKeys.length
-      if (isBetter || tried.value === value) best = tried
-      if (tried.value === value) break
+      this.#misfits = 0
+      const tidied = this.visit(value, branch, depth, branches)
+      const trial = { value: tidied, unknownKeys: this.unknownKeys, misfits: this.#misfits }
+      const fits = tidied === value && trial.misfits === 0
+      if (fits || !best || faultCount(trial) < faultCount(best)) best = trial
+      if (fits) break
     }
-    this.unknownKeys = outer
-    return best ?? { value, unknownKeys: [] }
-  }
-
-  #couldMatch(value: object, branch: Subschema): boolean {
-    if (!admits(branch, typeOf(value), this.#root)) return false
-    if (typeof branch === 'boolean' || !isObject(value)) return true
-    if (branch.$ref) return this.#couldMatch(value, resolveRef(branch.$ref, this.#root))
-    return (branch.required ?? []).every((key) => {
-      const field = branch.properties?.[key]
-      if (!Object.hasOwn(value, key)) return false
-      if (!isObject(field) || field.type !== 'string') return true
-      return 'const' in field
-        ? field.const === value[key]
-        : (field.enum?.includes(value[key]) ?? true)
-    })
+    this.unknownKeys = unknownKeys
+    this.#misfits = misfits
+    return best ?? { value, unknownKeys: [], misfits: 1 }
   }
 }
+
+const faultCount = ({ misfits, unknownKeys }: Trial): number => misfits + unknownKeys.length
