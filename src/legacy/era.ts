@@ -14,7 +14,7 @@ import {
   type RpcRequest,
   resultMessage,
 } from '../wire/jsonrpc.ts'
-import { Meta } from '../wire/names.ts'
+import { Meta, MODERN_VERSION } from '../wire/names.ts'
 import { type Connection, LegacyExchange } from './exchange.ts'
 import { readParams } from './habits.ts'
 import { streamNotifications } from './listening.ts'
@@ -43,7 +43,7 @@ export class Legacy implements LegacyEra {
     const version = metaOf(params)[Meta.protocolVersion]
     if (version !== undefined) return version === statedVersion && isLegacyVersion(version)
     if (method === 'initialize') return true
-    return statedVersion === null ? method !== 'server/discover' : isLegacyVersion(statedVersion)
+    return statedVersion === null ? method !== 'server/discover' : statedVersion !== MODERN_VERSION
   }
 
   async post(visit: Visit, { value, text, statedVersion }: Body): Promise<void> {
@@ -65,9 +65,6 @@ export class Legacy implements LegacyEra {
 
   async get(visit: Visit): Promise<void> {
     const stated = visit.request.headers.get('mcp-protocol-version') || null
-    if (stated !== null && !isLegacyVersion(stated)) {
-      throw unsupportedVersion(stated, this.#runtime.versions)
-    }
     const connection = await this.#connect(visit, stated, false)
     const exchange = new LegacyExchange(connection, 'GET', {})
     if (connection.session) await streamNotifications(exchange, connection.session)
@@ -75,6 +72,9 @@ export class Legacy implements LegacyEra {
   }
 
   async #connect(visit: Visit, stated: string | null, isOpening: boolean): Promise<Connection> {
+    if (!isOpening && stated !== null && !isLegacyVersion(stated)) {
+      throw unsupportedVersion(stated, this.#runtime.versions)
+    }
     const id = isOpening ? null : visit.request.headers.get('mcp-session-id')
     const session = id ? await openSession(visit, id) : undefined
     const protocolVersion =
@@ -117,7 +117,9 @@ export class Legacy implements LegacyEra {
     })
     const sent = (await Promise.all(responses)).flat()
     const { reply } = connection.visit
-    if (sent.length > 0 || reply.stream) reply.end(sent)
+    const hasRequests = items.some((item) => idOf(item) !== undefined && 'method' in Object(item))
+    if (sent.length > 0) reply.end(sent, hasRequests ? 200 : 400)
+    else if (hasRequests) reply.drop()
     else reply.endEmpty(202)
   }
 

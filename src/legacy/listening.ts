@@ -4,14 +4,20 @@ import { rootOf } from '../listen/hub.ts'
 import { publish } from '../listen/notify.ts'
 import type { Outlet } from '../listen/subscription.ts'
 import { type Place, subjectKey } from '../listen/topics.ts'
-import { retrying } from '../platform/objects.ts'
+import { backOff, retrying } from '../platform/objects.ts'
 import { listenableUris, listsOffered, noticesFor } from '../protocol/interest.ts'
 import { invalidParams, resourceNotFound } from '../wire/errors.ts'
 import type { JsonObject } from '../wire/json.ts'
 import { requiredString } from '../wire/params.ts'
 import type { LegacyExchange } from './exchange.ts'
-import { sessionObject } from './session.ts'
+import { type Handover, sessionObject } from './session.ts'
 import type { SessionInfo } from './session-id.ts'
+
+/** Tries, over about three seconds, before a stream that does not hand over is taken for dead. */
+const HANDOVER_ATTEMPTS = 6
+
+/** A client that has left shows only after a write, so what was written this late may be lost. */
+const UNHEARD_MS = 5000
 
 const sessionTopic = ({ key }: SessionInfo): string => `session:${key}`
 
@@ -55,6 +61,24 @@ export async function unsubscribe(
   return {}
 }
 
+/** Only the stream that is open knows what it has sent, so it is asked to end and waited for. */
+async function takeOver(
+  exchange: LegacyExchange,
+  session: SessionInfo,
+  stream: string,
+): Promise<Handover> {
+  const now = await placeNow(exchange, session)
+  for (let attempt = 0; ; attempt++) {
+    const givenUp = attempt === HANDOVER_ATTEMPTS
+    const handover = await retrying(async () =>
+      sessionObject(session).takeOver(stream, now, givenUp, session.expiresAt),
+    )
+    if (handover) return handover
+    await tellStream(exchange, session)
+    await backOff(attempt)
+  }
+}
+
 /** Holds the GET stream. It starts where the session's last one ended, and ends any that is open. */
 export async function streamNotifications(
   exchange: LegacyExchange,
@@ -64,21 +88,23 @@ export async function streamNotifications(
   const { expiresAt } = session
   const openStream = exchange.requireStream()
   const stream = crypto.randomUUID()
-  const now = await placeNow(exchange, session)
-  const before = await retrying(async () => sessionObject(session).takeOver(stream, now, expiresAt))
-  if (before.stream) await tellStream(exchange, session)
+  let { place, unheard } = await takeOver(exchange, session, stream)
 
   let outlet: Outlet | undefined
   let notices = new Map<string, string[]>()
-  let reached: Place | undefined
+  const announcedAt = new Map<string, number>()
+  const hear = (topic: string, to: Outlet): void => {
+    announcedAt.set(topic, Date.now())
+    for (const message of notices.get(topic) ?? []) to.send(message)
+  }
   try {
-    reached = await runtime.listen({
+    place = await runtime.listen({
       identity: { ...identity, expiresAt: Math.min(expiresAt, identity.expiresAt ?? Infinity) },
-      from: before.place ?? now,
+      from: place,
       reloadOn: sessionTopic(session),
       async topics() {
         const state = await retrying(async () => sessionObject(session).state())
-        if (state.stream !== stream) outlet?.end()
+        if (state.stream !== stream || state.isWanted) outlet?.end()
         const uris = await listenableUris(state.uris, exchange, 'drop')
         notices = noticesFor(listsOffered(runtime.catalog.manifest), uris)
         return [sessionTopic(session), ...notices.keys()]
@@ -87,15 +113,14 @@ export async function streamNotifications(
         outlet = openStream()
         // Some clients and proxies see no headers until the first byte.
         outlet.keepAlive()
+        for (const topic of unheard) hear(topic, outlet)
         return outlet
       },
-      hear(topic, to) {
-        for (const message of notices.get(topic) ?? []) to.send(message)
-      },
+      hear,
     })
+    const late = [...announcedAt].filter(([, at]) => Date.now() - at < UNHEARD_MS)
+    unheard = exchange.visit.reply.stream?.wasLeft ? late.map(([topic]) => topic) : []
   } finally {
-    // What was written to a client that had already left was never heard, and is sent again.
-    const place = exchange.visit.reply.stream?.wasLeft ? undefined : reached
-    await retrying(() => sessionObject(session).handBack(stream, place, expiresAt))
+    await retrying(() => sessionObject(session).handBack(stream, { place, unheard }, expiresAt))
   }
 }

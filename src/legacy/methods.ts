@@ -26,6 +26,8 @@ export function legacyMethods(manifest: Manifest): ReadonlyMap<string, LegacyMet
   const own: Record<string, LegacyMethod> = {
     initialize: (params, { visit }) => initialize(params, visit),
     ping: () => ({}),
+    // Some clients give it an id, and take an error for a failed handshake.
+    'notifications/initialized': () => ({}),
     'logging/setLevel': inSession(setLevel),
     'resources/subscribe': inSession(subscribe),
     'resources/unsubscribe': inSession(unsubscribe),

@@ -18,9 +18,15 @@ export interface SessionState {
   uris: string[]
   /** The GET stream that gets the notifications. A message may go out on one stream only. */
   stream?: string
+  /** Whether a newer GET stream is waiting for that one to end. */
+  isWanted?: boolean
   /** From where the next GET stream goes on. */
   place?: Place
+  /** Topics that the last stream announced just as its client left. */
+  unheard?: string[]
 }
+
+export type Handover = Required<Pick<SessionState, 'place' | 'unheard'>>
 
 export function sessionObject({ key }: SessionInfo): DurableObjectStub<Session> {
   return objectNamed<Session>('Session', key)
@@ -53,17 +59,30 @@ export class Session extends DurableObject {
     await this.#save({ ...state, uris: state.uris.filter((kept) => kept !== uri) }, expiresAt)
   }
 
-  /** Makes `stream` the one that gets the notifications. Resolves to the state before that. */
-  async takeOver(stream: string, now: Place, expiresAt: number): Promise<SessionState> {
+  /**
+   * Makes `stream` the one that gets the notifications, and resolves to where it starts. While
+   * another has them it resolves to nothing, unless that one is `givenUp` for dead.
+   */
+  async takeOver(
+    stream: string,
+    now: Place,
+    givenUp: boolean,
+    expiresAt: number,
+  ): Promise<Handover | undefined> {
     const state = this.state()
-    await this.#save({ ...state, stream, place: state.place ?? now }, expiresAt)
-    return state
+    if (state.stream && state.stream !== stream && !givenUp) {
+      await this.#save({ ...state, isWanted: true }, expiresAt)
+      return undefined
+    }
+    const { place = now, unheard = [] } = state
+    await this.#save({ ...state, stream, isWanted: false, place }, expiresAt)
+    return { place, unheard }
   }
 
-  async handBack(stream: string, place: Place | undefined, expiresAt: number): Promise<void> {
+  async handBack(stream: string, handover: Handover, expiresAt: number): Promise<void> {
     const state = this.state()
     if (state.stream !== stream) return
-    await this.#save({ ...state, stream: undefined, place: place ?? state.place }, expiresAt)
+    await this.#save({ ...state, ...handover, stream: undefined }, expiresAt)
   }
 
   post(address: string, letter: string): void {
