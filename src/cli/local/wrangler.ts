@@ -1,8 +1,13 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { createRequire } from 'node:module'
+import { createRequire, enableCompileCache } from 'node:module'
+import { tmpdir } from 'node:os'
 import { delimiter, dirname, join } from 'node:path'
 import { text } from 'node:stream/consumers'
+
+// Compiling wrangler is much of the time that a start takes, here and in the process below.
+enableCompileCache()
+const NODE_COMPILE_CACHE = process.env.NODE_COMPILE_CACHE ?? join(tmpdir(), 'node-compile-cache')
 
 const manifest = createRequire(import.meta.url).resolve('wrangler/package.json')
 
@@ -34,7 +39,7 @@ export async function runWrangler(
   const child = spawn(process.execPath, ['--no-warnings', script, ...args], {
     cwd: project,
     stdio: isShown ? 'inherit' : ['ignore', 'pipe', 'pipe'],
-    env: { ...process.env, PATH, ...env },
+    env: { ...process.env, PATH, NODE_COMPILE_CACHE, ...env },
     signal,
   })
   const [[status], stdout, stderr] = await Promise.all([

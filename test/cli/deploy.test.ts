@@ -1,0 +1,81 @@
+// wrangler's stand-in answers as it does for an account, which these tests do not have.
+import { expect, test } from 'vitest'
+import { deploy } from '../../src/cli/deploy.ts'
+import { newFolder } from './project.ts'
+
+const CONFIG = 'name = "sample"\nmain = "worker.ts"\ncompatibility_date = "2026-12-01"\n'
+const secrets = (...names) => ({
+  status: 0,
+  stdout: JSON.stringify(names.map((name) => ({ name, type: 'secret_text' }))),
+  stderr: '',
+})
+const failed = (stderr) => ({ status: 1, stdout: '', stderr })
+
+async function attempt({ toml = '', entry = '', args = [], files, listed = secrets() }) {
+  const project = newFolder({ 'wrangler.toml': CONFIG + toml, 'worker.ts': entry, ...files })
+  const calls = []
+  const wrangler = async (_, words) => {
+    calls.push(words.join(' '))
+    return words[0] === 'secret' ? listed : { status: 0 }
+  }
+  const error = await deploy(project, args, wrangler).then(
+    () => undefined,
+    ({ message }) => message,
+  )
+  return { error, calls, hasDeployed: calls.some((call) => call.startsWith('deploy')) }
+}
+
+test.for([
+  ['nothing is set', {}],
+  ['the Worker is new', { listed: failed('Worker "sample" not found.') }],
+  ['its only secret is another', { listed: secrets('MCP_SECRET') }],
+  ['MCP_PUBLIC is false', { toml: '[vars]\nMCP_PUBLIC = "false"' }],
+  ['there are no keys', { toml: '[vars]\nMCP_API_KEYS = "{}"' }],
+  ['keys are set only for development', { files: { '.dev.vars': 'MCP_PUBLIC=true' } }],
+  ['only a comment has authenticate', { entry: '// authenticate\nexport default {}' }],
+  ['only another environment is open', { toml: '[env.test.vars]\nMCP_PUBLIC = true' }],
+])('a deploy stops, saying what to set, when %s', async ([, setup]) => {
+  const { error, hasDeployed } = await attempt(setup)
+  expect(error).toMatch(/^Not deployed: this server would.*MCP_API_KEYS.*ISSUER.*MCP_PUBLIC/s)
+  expect(hasDeployed).toBe(false)
+})
+
+test.for([
+  ['MCP_PUBLIC', { toml: '[vars]\nMCP_PUBLIC = true' }],
+  ['an issuer', { toml: '[vars]\nMCP_OAUTH_ISSUER = "https://login.example.com"' }],
+  ['a secret', { listed: secrets('MCP_API_KEYS') }],
+  ['authenticate', { entry: 'export default createServer({ authenticate })' }],
+  ['--var', { args: ['--var', 'MCP_OAUTH_ISSUER:https://login.example.com'] }],
+  ['--env', { toml: '[env.test.vars]\nMCP_PUBLIC = "true"', args: ['--env', 'test'] }],
+  [
+    '--secrets-file',
+    { args: ['--secrets-file', 's'], files: { s: 'MCP_API_KEYS={"k":{"subject":"ci"}}\r\n' } },
+  ],
+])('a deploy goes ahead with %s', async ([, setup]) => {
+  const { error, calls } = await attempt(setup)
+  expect(error).toBeUndefined()
+  expect(calls.at(-1)).toBe(['deploy', ...(setup.args ?? [])].join(' '))
+})
+
+test.for([
+  ['MCP_PUBLIC = "yes"', 'MCP_PUBLIC must be true or false'],
+  ['MCP_PUBLIC = true\nMCP_API_KEYS = "a-bare-key"', 'MCP_API_KEYS must be JSON'],
+  ['MCP_OAUTH_ISSUER = "login.example.com"', 'MCP_OAUTH_ISSUER must be an https URL'],
+])('a malformed setting stops a deploy: %s', async ([vars, cause]) => {
+  const { error, hasDeployed } = await attempt({ toml: `[vars]\n${vars}` })
+  expect({ error, hasDeployed }).toEqual({
+    error: expect.stringContaining(cause),
+    hasDeployed: false,
+  })
+})
+
+test('secrets are looked up for the same Worker, and a failure to do so is passed on', async () => {
+  const args = ['-e', 'test', '--name', 'other']
+  const { error, calls } = await attempt({ toml: '[env.test]', args, listed: failed('No token.') })
+  expect(calls).toEqual(['secret list --format json --env test --name other'])
+  expect(error).toMatch(/wrangler login.*No token/s)
+})
+
+test('a dry run needs no account', async () => {
+  expect((await attempt({ args: ['--dry-run'] })).calls).toEqual(['deploy --dry-run'])
+})
