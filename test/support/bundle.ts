@@ -16,7 +16,7 @@ const borrowObjects = {
       namespace: 'borrowed',
     }))
     plugin.onLoad({ filter: /.*/, namespace: 'borrowed' }, () => ({
-      contents: `export { DurableObject, env, env as exports, waitUntil } from 'cloudflare:workers'`,
+      contents: `export { DurableObject, WorkerEntrypoint, env, env as exports, waitUntil } from 'cloudflare:workers'`,
     }))
   },
 }
