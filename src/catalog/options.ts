@@ -21,6 +21,8 @@ const base = {
   _meta: object,
 }
 
+const displayMode = z.enum(['inline', 'fullscreen', 'pip'])
+
 const view = z.strictObject({
   file: z.string(),
   csp: z
@@ -34,6 +36,8 @@ const view = z.strictObject({
   permissions: object,
   domain: z.string().optional(),
   prefersBorder: z.boolean().optional(),
+  availableDisplayModes: z.array(displayMode).optional(),
+  preferredDisplayMode: displayMode.optional(),
 })
 
 export const OPTIONS = {

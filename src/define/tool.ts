@@ -28,6 +28,8 @@ export function result<const Structured = never>(
   return new ExplicitResult(value)
 }
 
+type DisplayMode = 'inline' | 'fullscreen' | 'pip'
+
 /** A page that hosts with MCP Apps show for a tool's result. */
 export interface View {
   /** An HTML file, relative to the tool's own. */
@@ -42,6 +44,8 @@ export interface View {
   permissions?: Partial<Record<'camera' | 'microphone' | 'geolocation' | 'clipboardWrite', object>>
   domain?: string
   prefersBorder?: boolean
+  availableDisplayModes?: DisplayMode[]
+  preferredDisplayMode?: DisplayMode
 }
 
 /** `T`, or the same as TypeScript infers it for a constant. */
