@@ -27,6 +27,11 @@ export function probed(options = {}) {
           this.ctx.abort('Aborted by a test.')
         }
 
+        entries(toPut = []) {
+          for (const [key, value] of toPut) this.ctx.storage.kv.put(key, value)
+          return [...this.ctx.storage.kv.list()]
+        }
+
         async inspect() {
           const { sql, kv } = this.ctx.storage
           const tables = sql
@@ -48,6 +53,10 @@ export function probed(options = {}) {
   const stub = ({ className, id }) => exports[className].get(exports[className].idFromString(id))
   server.app.get('/probe/woken', (c) => c.json(woken))
   server.app.post('/probe/inspect', async (c) => c.json(await stub(await c.req.json()).inspect()))
+  server.app.post('/probe/entries', async (c) => {
+    const { className, name, entries } = await c.req.json()
+    return c.json(await exports[className].getByName(name).entries(entries))
+  })
   server.app.post('/probe/crash', async (c) => {
     // The call is cut off by the very abort that it asks for.
     await stub(await c.req.json())

@@ -97,6 +97,11 @@ export class TestServer {
     return this.#probe('inspect', object)
   }
 
+  /** The key-value entries of the object `{ className, name }`, after storing any in `entries`. */
+  entries(object) {
+    return this.#probe('entries', object)
+  }
+
   /** Aborts an object, as a crash or a deploy would. */
   crash(object) {
     return this.#probe('crash', object)

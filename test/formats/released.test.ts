@@ -1,0 +1,45 @@
+// Each recording is what a server of that format had stored and handed out, with lives of decades.
+// They are never edited: a new format adds a recording, and the old ones must go on passing.
+import { describe, expect, test } from 'vitest'
+import { startServer } from '../support/server.ts'
+import { accept, EVERYTHING, legacy, modern, TASKS } from '../support/wire.ts'
+import first from './format-1.json' with { type: 'json' }
+
+describe.each([['1', first]])('what format %s stored', (_, recording) => {
+  const { vars, token, objects } = recording
+  const inputResponses = { count: accept({ count: 3 }) }
+
+  async function restored() {
+    const server = await startServer('formats', { vars })
+    for (const object of objects) await server.entries(object)
+    await server.restart()
+    const client = modern(server.url, { token, capabilities: { ...EVERYTHING, ...TASKS } })
+    return { server, client }
+  }
+
+  test('opens as values, and as a call whose steps do not run again', async () => {
+    const { client } = await restored()
+    const read = await client.request('resources/read', { uri: 'stored://count' })
+    expect(read.result.contents[0].text).toBe('3')
+
+    const { requestState, result } = recording.call
+    const retry = await client.call('order', { later: false }, { requestState, inputResponses })
+    expect(retry.result.structuredContent).toEqual(result)
+  })
+
+  test('opens as a task that goes on from its journal', async () => {
+    const { client } = await restored()
+    const { taskId, quote } = recording.task
+    await client.request('tasks/update', { taskId, inputResponses })
+    await expect
+      .poll(async () => (await client.request('tasks/get', { taskId })).result)
+      .toMatchObject({ status: 'completed', result: { structuredContent: { quote } } })
+  })
+
+  test('opens as a session that still has its subscription', async () => {
+    const { server } = await restored()
+    const session = await legacy(server.url, { token, sessionId: recording.sessionId })
+    const [notice] = await (await session.stream()).waitFor('notifications/resources/updated')
+    expect(notice.params.uri).toBe('stored://count')
+  })
+})
