@@ -11,23 +11,28 @@ function event(method, params) {
 }
 
 export class Floor extends DurableObject {
-  #writers = new Map()
+  #streams = new Map()
 
   async fetch(request) {
     const { method, params } = await request.json()
     if (method === 'tools/call') {
       const bytes = event('notifications/resources/updated', params.arguments)
-      for (const writer of this.#writers.get(params.arguments.uri)) writer.write(bytes)
+      for (const stream of this.#streams.get(params.arguments.uri)) stream.enqueue(bytes)
       return Response.json({ result: {} })
     }
-    const { readable, writable } = new IdentityTransformStream()
-    const writer = writable.getWriter()
+    // An IdentityTransformStream is slower and larger, and would flatter the comparison.
+    let stream
+    const body = new ReadableStream({
+      start(controller) {
+        stream = controller
+      },
+    })
     for (const uri of params.notifications.resourceSubscriptions) {
-      if (!this.#writers.has(uri)) this.#writers.set(uri, [])
-      this.#writers.get(uri).push(writer)
+      if (!this.#streams.has(uri)) this.#streams.set(uri, [])
+      this.#streams.get(uri).push(stream)
     }
-    writer.write(event('notifications/subscriptions/acknowledged', {}))
-    return new Response(readable, { headers: { 'content-type': 'text/event-stream' } })
+    stream.enqueue(event('notifications/subscriptions/acknowledged', {}))
+    return new Response(body, { headers: { 'content-type': 'text/event-stream' } })
   }
 }
 

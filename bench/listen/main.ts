@@ -8,7 +8,7 @@ import { buildServers } from './servers.ts'
 const SIZES = [
   [100, 200],
   [1000, 200],
-  [9000, 30],
+  [9000, 20],
 ]
 
 const number = (value: number, digits = value < 10 ? 1 : 0): string =>
@@ -42,13 +42,14 @@ printTable(trials, {
   'To all, p50 / p99 ms': (t) => spread(t.toAll),
   [`To ${FEW}, p50 / p99 ms`]: (t) => spread(t.toFew),
   'Lost, repeated': (t) => `${t.tally().lost}, ${t.tally().repeated} of ${number(t.tally().due)}`,
-  'KiB a listener': (t) => number(t.bytesPerListener / 1024),
 })
 printTable(trials, {
+  'KiB a listener, connected / after the events': ({ kib }) =>
+    `${number(kib.connected)} / ${number(kib.afterEvents)}`,
   'CPU µs a connect': (t) => number(t.cpu.connect / t.connects.length),
   'CPU µs a delivery': (t) => number(t.cpu.toAll / t.toAll.length),
   [`CPU µs an event for ${FEW}`]: (t) => number(t.cpu.toFew / (t.toFew.length / FEW)),
-  'CPU µs a listener, idle for one keep-alive': (t) => number(t.cpu.idle / t.listeners),
+  'CPU µs a listener idle for a keep-alive': (t) => number(t.cpu.idle / t.listeners),
 })
 
 const of = (listeners: number, name = 'edgemcp'): Trial =>
@@ -59,5 +60,6 @@ const crowding = median(of(9000).toFew) / median(of(100).toFew)
 console.log('| Target | Measured | Verdict |\n| --- | --- | --- |')
 printTarget('No event lost at 9,000', of(9000).tally().lost, 0, 0)
 printTarget('p99 at 1,000 within 2 times the floor', slowdown, 2, 2)
-printTarget('At most 130 KiB a listener at 9,000', of(9000).bytesPerListener / 1024, 130, 0)
+printTarget('At most 130 KiB a listener at 9,000, connected', of(9000).kib.connected, 130, 1)
+printTarget('The same, after the events', of(9000).kib.afterEvents, 130, 1)
 printTarget(`p50 for ${FEW} of 9,000 within 3 times that for ${FEW} of 100`, crowding, 3, 2)

@@ -7,9 +7,9 @@ export const FEW = 10
 const ALL_URI = 'feed://all'
 const FEW_URI = 'feed://few'
 const CONNECTING_AT_ONCE = 20
-const WARM_UP_ROUNDS = 10
+const WARM_UP_ROUNDS = 5
 const FEW_ROUNDS = 200
-const BURST_CALLS = 20
+const BURST_CALLS = 10
 
 /** One server with one crowd. Times are in milliseconds, and CPU times in microseconds. */
 export class Trial {
@@ -20,7 +20,9 @@ export class Trial {
   readonly toFew: number[] = []
   readonly cpu = { connect: 0, toAll: 0, toFew: 0, idle: 0 }
   connectMs = 0
-  bytesPerListener = 0
+  /** The process's growth for each listener. After events it includes uncollected garbage. */
+  readonly kib = { connected: 0, afterEvents: 0 }
+  #baseBytes = 0
   readonly #server: Workerd
   readonly #crowd: Crowd
 
@@ -39,7 +41,7 @@ export class Trial {
     await listen(0)
     await this.#crowd.publish(ALL_URI)
 
-    const resident = this.#server.residentBytes()
+    this.#baseBytes = this.#server.residentBytes()
     const startedAt = performance.now()
     let next = 1
     const connecting = async (): Promise<void> => {
@@ -49,8 +51,13 @@ export class Trial {
       Promise.all(Array.from({ length: CONNECTING_AT_ONCE }, connecting)),
     )
     this.connectMs = performance.now() - startedAt
+    this.weigh('connected')
     for (let round = 0; round < WARM_UP_ROUNDS; round++) await this.#crowd.publish(ALL_URI)
-    this.bytesPerListener = (this.#server.residentBytes() - resident) / (this.listeners - 1)
+  }
+
+  weigh(moment: keyof Trial['kib']): void {
+    const growth = this.#server.residentBytes() - this.#baseBytes
+    this.kib[moment] = growth / 1024 / (this.listeners - 1)
   }
 
   async publish(audience: 'toAll' | 'toFew'): Promise<void> {
@@ -100,6 +107,7 @@ export async function measure(
     }
     await inTurn(1, (trial) => trial.connect())
     await inTurn(rounds, (trial) => trial.publish('toAll'))
+    for (const trial of trials) trial.weigh('afterEvents')
     await inTurn(FEW_ROUNDS, (trial) => trial.publish('toFew'))
     await Promise.all(trials.map((trial) => trial.idle()))
     await inTurn(1, (trial) => trial.burst())

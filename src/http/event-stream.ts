@@ -51,6 +51,7 @@ export class EventStream implements Outlet {
     this.#finish()
   }
 
+  /** The runtime closes the connection once the write that is under way has ended. */
   abort(reason: string): void {
     this.wasLeft ||= this.#controller !== undefined
     this.#controller?.error(new Error(reason))

@@ -160,8 +160,9 @@ export class Root {
   /** A Worker can vanish without closing its socket. Three missed pings give it away. */
   async #sweep(): Promise<void> {
     const cutOff = Date.now() - 3 * this.#settings.limits.keepAliveMs
-    const sweeps = this.#seats.shards().map(async (row) => {
-      this.#storage.kv.put(USED_AT, Date.now())
+    const rows = this.#seats.shards()
+    if (rows.length > 0) this.#storage.kv.put(USED_AT, Date.now())
+    const sweeps = rows.map(async (row) => {
       try {
         this.#seats.keepOnly(row, await this.#link(row.shard).sweep(cutOff), cutOff)
       } catch (error) {
