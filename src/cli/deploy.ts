@@ -6,7 +6,7 @@ import { isSecure } from '../auth/hosts.ts'
 import { isObject, tryParse } from '../wire/json.ts'
 import { findConfig } from './build/worker-config.ts'
 import { Failure } from './failure.ts'
-import { requireFromWrangler, runWrangler } from './local/wrangler.ts'
+import { readConfig, runWrangler } from './local/wrangler.ts'
 
 const WAYS_IN = ['MCP_API_KEYS', 'MCP_OAUTH_ISSUER', 'MCP_PUBLIC']
 
@@ -38,11 +38,9 @@ export async function deploy(
   const { values } = parseArgs({ args, options: OPTIONS, strict: false })
   const option = (name: 'config' | 'env' | 'name' | 'secrets-file'): string | undefined =>
     values[name]?.toString()
-  const { unstable_readConfig: readConfig }: typeof import('wrangler') =
-    requireFromWrangler('wrangler')
   const config = readConfig(
-    { config: resolve(project, option('config') ?? findConfig(project)), env: option('env') },
-    { hideWarnings: true },
+    resolve(project, option('config') ?? findConfig(project)),
+    option('env'),
   )
   const secretsFile = option('secrets-file')
   const vars = {

@@ -15,8 +15,7 @@ Serve the project on stdin and stdout, for a host that starts a command.
 
 Environment:
   MCP_TOKEN   the caller's API key or JWT, if the project needs one
-  MCP_*       the server's settings
-  Any variable that wrangler.toml or .dev.vars names is also taken from the environment.`,
+  The server's settings, and any variable that wrangler.toml or .dev.vars names.`,
 
   inspect: `edgemcp inspect [--url URL] [options of the Inspector]
 Open the official MCP Inspector on the project. npx fetches it on first use.

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { Failure } from './failure.ts'
 import { bundle } from './local/bundle.ts'
-import { devStorage, startWorker } from './local/worker.ts'
+import { SharedWorker } from './local/shared.ts'
 
 // It is large, and few installs need it, so it is not a dependency.
 const INSPECTOR = '@modelcontextprotocol/inspector@2'
@@ -16,10 +16,8 @@ export async function run(args: string[]): Promise<void> {
   }
   if (given) return openInspector(given, rest)
 
-  const project = process.cwd()
-  const options = { storage: devStorage(project), log: console.error }
-  const worker = await startWorker(await bundle(project), options)
-  await openInspector(worker.url, rest).finally(worker.close)
+  const worker = new SharedWorker(await bundle(process.cwd()))
+  await openInspector(await worker.url(), rest).finally(() => worker.close())
 }
 
 async function openInspector(url: string, args: string[]): Promise<void> {

@@ -38,37 +38,44 @@ function start(env = {}) {
   return { child, exited: once(child, 'exit'), isRunning, next, exchange, request }
 }
 
-test('credentials come from the environment, and data outlives the process', async () => {
+test('processes share data, take credentials from the environment, and leave nothing', async () => {
   const env = { MCP_API_KEYS, MCP_TOKEN: 'a-key', GREETING: 'from the host', UNRELATED: 'x' }
+  const inputResponses = { confirm: { action: 'accept', content: { sure: true } } }
+  const charge = async ({ request }) =>
+    (await request('tools/call', { name: 'charge', inputResponses })).result.content[0].text
+  const charges = async ({ request }) =>
+    (await request('resources/read', { uri: 'ledger://charges' })).result.contents[0].text
+
   const first = start(env)
   const seen = (await first.request('tools/call', { name: 'whoami' })).result.structuredContent
   expect(seen).toMatchObject({ caller: { subject: 'ci' }, greeting: 'from the host' })
   expect(seen.names).not.toContain('UNRELATED')
   expect(seen.names).not.toContain('MCP_TOKEN')
-  const inputResponses = { confirm: { action: 'accept', content: { sure: true } } }
-  await first.request('tools/call', { name: 'charge', inputResponses })
+
+  const second = start(env)
+  for (let round = 0; round < 5; round++) {
+    expect(await Promise.all([charge(first), charge(second)])).toEqual(['Charged.', 'Charged.'])
+  }
+
+  const other = start({ MCP_API_KEYS })
+  const { id, error } = await other.request('tools/list')
+  expect([id, error.message]).toEqual([1, expect.stringContaining('MCP_TOKEN')])
 
   await first.request('subscriptions/listen', { notifications: { toolsListChanged: true } })
   first.child.stdin.end()
   expect(await first.exited).toEqual([0, null])
   await expect.poll(first.isRunning).toBe(false)
 
-  const second = start(env)
-  const { result } = await second.request('resources/read', { uri: 'ledger://charges' })
-  expect(result.contents[0].text).toBe('1')
+  expect(await charges(second)).toBe('10')
   second.child.kill('SIGTERM')
   await expect.poll(second.isRunning).toBe(false)
-})
-
-test('a missing token is an error for that request, and names the variable', async () => {
-  const { id, error } = await start({ MCP_API_KEYS }).request('tools/list')
-  expect({ id, message: error.message }).toEqual({
-    id: 1,
-    message: expect.stringContaining('MCP_TOKEN'),
-  })
-})
+}, 240_000)
 
 test('a bad line gets an error, and a client need not wait for initialize', async () => {
+  const killed = start()
+  await killed.request('tools/list')
+  process.kill(-killed.child.pid, 'SIGKILL')
+  // This one also has to get past what that one has left.
   const { exchange, next } = start()
   expect((await exchange('{ not json\n')).error.code).toBe(-32700)
 

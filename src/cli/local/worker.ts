@@ -2,7 +2,7 @@ import { join } from 'node:path'
 import { findConfig } from '../build/worker-config.ts'
 import { Failure } from '../failure.ts'
 import type { Bundle } from './bundle.ts'
-import { requireFromWrangler } from './wrangler.ts'
+import { readConfig, requireFromWrangler } from './wrangler.ts'
 
 /** Blank settings count as unset, so these undo whatever access the project has set up. */
 export const LOCAL_MODE = {
@@ -30,9 +30,6 @@ export interface LocalWorker {
   close(): Promise<void>
 }
 
-/** Where `wrangler dev` keeps a project's data. */
-export const devStorage = (project: string): string => join(project, '.wrangler', 'state', 'v3')
-
 /** Runs a bundle in workerd, with local stand-ins for the project's bindings. */
 export async function startWorker(
   { project, modules }: Bundle,
@@ -40,10 +37,7 @@ export async function startWorker(
 ): Promise<LocalWorker> {
   const wrangler: typeof import('wrangler') = requireFromWrangler('wrangler')
   const miniflare: typeof import('miniflare') = requireFromWrangler('miniflare')
-  const config = wrangler.unstable_readConfig(
-    { config: findConfig(project) },
-    { hideWarnings: true },
-  )
+  const config = readConfig(findConfig(project))
   const { workerOptions, externalWorkers } = wrangler.unstable_getMiniflareWorkerOptions(
     config,
     process.env.CLOUDFLARE_ENV,

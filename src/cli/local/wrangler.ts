@@ -4,6 +4,8 @@ import { createRequire, enableCompileCache } from 'node:module'
 import { tmpdir } from 'node:os'
 import { delimiter, dirname, join } from 'node:path'
 import { text } from 'node:stream/consumers'
+import type { Unstable_Config } from 'wrangler'
+import { Failure } from '../failure.ts'
 
 // Compiling wrangler is much of the time that a start takes, here and in the process below.
 enableCompileCache()
@@ -13,6 +15,15 @@ const manifest = createRequire(import.meta.url).resolve('wrangler/package.json')
 
 /** Loads wrangler, or a package at the very version that wrangler uses. */
 export const requireFromWrangler: NodeJS.Require = createRequire(manifest)
+
+export function readConfig(path: string, env?: string): Unstable_Config {
+  const wrangler: typeof import('wrangler') = requireFromWrangler('wrangler')
+  try {
+    return wrangler.unstable_readConfig({ config: path, env }, { hideWarnings: true })
+  } catch (error) {
+    throw new Failure(`${path} cannot be used. ${Object(error).message}`)
+  }
+}
 
 export interface Finished {
   status: number

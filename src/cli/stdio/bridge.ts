@@ -7,21 +7,27 @@ import { type HeaderMap, modernHeaders, type Reply, send, valueAt } from '../loc
 const REOPEN_MS = 1000
 
 export interface BridgeOptions {
-  url: string
+  url(): Promise<string>
   manifest: Manifest
   token: string | undefined
   write(message: JsonObject | JsonObject[]): void
 }
 
-interface OpenRequest {
-  isModern: boolean
+/** One line from the client. */
+interface Sent {
+  line: string
+  kind: 'request' | 'one-way' | 'batch' | 'malformed'
+  id: unknown
+  method: unknown
+  /** Its headers, unless it is of the legacy era. */
+  modern: HeaderMap | undefined
   cancel: AbortController
 }
 
 /** Turns each line from a stdio client into an HTTP request, and the replies back into lines. */
 export class Bridge {
   readonly #options: BridgeOptions
-  readonly #open = new Map<unknown, OpenRequest>()
+  readonly #open = new Map<unknown, Sent>()
   readonly #work = new Set<Promise<void>>()
   #session: { id: string; stream: AbortController } | undefined
   /** A client may send on without waiting for `initialize`, which the rest needs the session of. */
@@ -34,23 +40,22 @@ export class Bridge {
   receive(line: string): void {
     const message = tryParse(line)
     const { id, method, params } = isObject(message) ? message : ({} as JsonObject)
-    const headers = modernHeaders(message, this.#options.manifest)
     if (method === 'notifications/cancelled') {
       const cancelled = this.#open.get(valueAt(params, ['requestId']))
       cancelled?.cancel.abort()
       // Closing its stream is all that cancels a modern request.
-      if (cancelled?.isModern) return
+      if (cancelled?.modern) return
     }
 
-    const isRequest = id !== undefined && method !== undefined
-    const request = { isModern: headers !== undefined, cancel: new AbortController() }
-    if (isRequest) this.#open.set(id, request)
+    const modern = modernHeaders(message, this.#options.manifest)
+    const sent = { line, kind: kindOf(message), id, method, modern, cancel: new AbortController() }
+    if (sent.kind === 'request') this.#open.set(id, sent)
     const work = this.#initialized
-      .then(() => this.#relay(line, message, headers, request))
-      .catch((error) => this.#fail(isRequest ? id : undefined, method, request, error))
+      .then(() => this.#relay(sent))
+      .catch((error) => this.#fail(sent, Object(error).message))
       .finally(() => {
         this.#work.delete(work)
-        if (this.#open.get(id) === request) this.#open.delete(id)
+        if (this.#open.get(id) === sent) this.#open.delete(id)
       })
     if (method === 'initialize') this.#initialized = work
     if (method !== 'subscriptions/listen') this.#work.add(work)
@@ -61,56 +66,47 @@ export class Bridge {
     await Promise.all(this.#work)
   }
 
-  async #relay(
-    line: string,
-    message: unknown,
-    modern: HeaderMap | undefined,
-    { cancel: { signal } }: OpenRequest,
-  ): Promise<void> {
+  async #relay({ line, kind, id, method, modern, cancel: { signal } }: Sent): Promise<void> {
     const { write } = this.#options
-    const { id, method } = isObject(message) ? message : ({} as JsonObject)
-    const isRequest = id !== undefined && method !== undefined
-    const isNotice = !isRequest && isObject(message) && (method ?? id) !== undefined
     signal.throwIfAborted()
     // A cancelled legacy call is read to its end, for the server withdraws its questions there.
     const reply = await this.#send(line, modern, modern && signal)
 
     const responses: JsonObject[] = []
     for await (const received of reply.messages) {
-      const isWithdrawal = received.method === 'notifications/cancelled'
-      if (signal.aborted && !isWithdrawal) continue
+      if (signal.aborted && received.method !== 'notifications/cancelled') continue
       if (received.method !== undefined) write(received)
       else responses.push(reply.status === 401 ? withTokenHint(received) : received)
     }
     const [response] = responses
-    if (Array.isArray(message) && reply.status === 200) {
-      if (response) write(responses)
-    } else if (isNotice) {
-      if (response) console.error(valueAt(response, ['error', 'message']))
-    } else if (response) {
-      // A request that is refused before its body is read has no id in the response.
-      write(isRequest ? { ...response, id } : response)
-    } else if (isRequest) {
-      throw new Error('The server ended the request without a response.')
+    if (!response) {
+      if (kind === 'request') throw new Error('The server ended the request without a response.')
+      return
     }
+    if (kind === 'one-way') throw new Error(String(valueAt(response, ['error', 'message'])))
+    // A request that is refused before its body is read has no id in the response.
+    if (kind === 'request') write({ ...response, id })
+    else write(kind === 'batch' && reply.status === 200 ? responses : response)
     if (reply.sessionId && method === 'initialize') await this.#begin(reply.sessionId)
   }
 
-  #fail(id: unknown, method: unknown, { cancel }: OpenRequest, error: unknown): void {
+  #fail({ kind, id, method, cancel }: Sent, message: string): void {
     const { write } = this.#options
-    const { message } = Object(error)
     if (cancel.signal.aborted) return
-    if (id === undefined) console.error(message)
-    else if (method !== 'subscriptions/listen') {
+    if (kind !== 'request') {
+      console.error(message)
+    } else if (method === 'subscriptions/listen') {
+      write({ jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId: id } })
+    } else {
       write({ jsonrpc: '2.0', id, error: { code: Code.internal, message } })
-    } else write({ jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId: id } })
+    }
   }
 
-  #send(body: string | undefined, modern?: HeaderMap, signal?: AbortSignal): Promise<Reply> {
+  async #send(body: string | undefined, modern?: HeaderMap, signal?: AbortSignal): Promise<Reply> {
     const { url, token } = this.#options
     const headers = { ...(modern ?? (this.#session && { 'mcp-session-id': this.#session.id })) }
     if (token) headers.authorization = `Bearer ${token}`
-    return send(url, body, headers, signal)
+    return send(await url(), body, headers, signal)
   }
 
   /** Resolves once the session's stream is open, so that no call's notification comes before it. */
@@ -136,6 +132,13 @@ export class Bridge {
     void hold()
     await opened.promise
   }
+}
+
+function kindOf(message: unknown): Sent['kind'] {
+  if (Array.isArray(message)) return 'batch'
+  if (!isObject(message)) return 'malformed'
+  if (message.method !== undefined) return message.id === undefined ? 'one-way' : 'request'
+  return 'result' in message || 'error' in message ? 'one-way' : 'malformed'
 }
 
 function withTokenHint(response: JsonObject): JsonObject {

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { readArguments } from '../command.ts'
 import { bundle } from '../local/bundle.ts'
 import { linesOf } from '../local/http.ts'
-import { devStorage, type LocalWorker, startWorker } from '../local/worker.ts'
+import { SharedWorker } from '../local/shared.ts'
 import { Bridge } from './bridge.ts'
 
 /** How long requests may go on after stdin closes, so that piping a file in gets its answers. */
@@ -15,7 +15,7 @@ export async function run(args: string[]): Promise<void> {
   process.stdout.write = process.stderr.write.bind(process.stderr)
 
   const stopping = new AbortController()
-  let worker: LocalWorker | undefined
+  let worker: SharedWorker | undefined
   const stop = async (): Promise<never> => {
     stopping.abort()
     await worker?.close()
@@ -26,13 +26,13 @@ export async function run(args: string[]): Promise<void> {
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, stop)
 
   const starting = bundle(project, stopping.signal).then(async (built) => {
-    worker = await startWorker(built, {
-      storage: devStorage(project),
-      vars: fromEnvironment,
-      log: console.error,
-    })
+    // The way from here to the Worker's socket has to be short.
+    process.chdir(project)
+    const shared = new SharedWorker(built)
+    worker = shared
+    await shared.url()
     return new Bridge({
-      url: worker.url,
+      url: () => shared.url(),
       manifest: built.manifest,
       token: process.env.MCP_TOKEN?.trim(),
       write(message) {
@@ -59,11 +59,4 @@ export async function run(args: string[]): Promise<void> {
     await worker?.close()
     throw error
   }
-}
-
-/** Only these, since the rest of a host's environment is no business of the Worker's. */
-function fromEnvironment(declared: string[]): Record<string, unknown> {
-  const isWanted = (name: string): boolean =>
-    name !== 'MCP_TOKEN' && (name.startsWith('MCP_') || declared.includes(name))
-  return Object.fromEntries(Object.entries(process.env).filter(([name]) => isWanted(name)))
 }
