@@ -10,7 +10,7 @@ permissions:
   contents: read
 
 env:
-  WRANGLER_SEND_METRICS: 'false'
+  WRANGLER_SEND_METRICS: "false"
 
 jobs:
   test:
