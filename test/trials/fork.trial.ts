@@ -38,6 +38,7 @@ test('a fork that is renamed, drops the example and adds a tool still works', as
     'tools/trial/shout.test.ts': TEST,
   })
   await sh(fork, 'npm ci')
+  expect(await sh(fork, 'npx --offline edgemcp --help')).toContain('stdio')
   expect(await callOverStdio(fork, 'trial_shout', { text: 'hi' })).toBe('HI')
   await sh(fork, TESTS)
   await sh(fork, 'npm run deploy -- --dry-run')
