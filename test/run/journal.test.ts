@@ -54,7 +54,7 @@ test('under any order of answers, duplicates and replays, each step runs once', 
   await fc.assert(property, { seed: 2, numRuns: 20 })
 })
 
-test('an answer is only ever found under the question that was open when it came', () => {
+test('an answer is only ever found under the question that was open when it came', async () => {
   const KEYS = ['a', 'b', '__proto__']
   const QUESTIONS = ['3 notes?', '300 notes?']
   const event = fc.record({
@@ -81,5 +81,5 @@ test('an answer is only ever found under the question that was open when it came
       }
     }
   })
-  fc.assert(property, { seed: 2, numRuns: 200 })
+  await fc.assert(property, { seed: 2, numRuns: 200 })
 })
