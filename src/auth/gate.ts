@@ -70,14 +70,15 @@ export class Gate {
     const token = header ? /^bearer +(\S+)$/i.exec(header)?.[1] : undefined
     const holder = token && settings.apiKeys?.find(token)
     if (holder) return holder
-    if (!this.#custom) return this.#byTokenOrNone(request, token, settings)
+    if (!this.#custom) return this.#byTokenOrNone(request, header, token, settings)
     return askCustom(this.#custom, request, env).then(
-      (identity) => identity ?? this.#byTokenOrNone(request, token, settings),
+      (identity) => identity ?? this.#byTokenOrNone(request, header, token, settings),
     )
   }
 
   #byTokenOrNone(
     request: Request,
+    header: string | null,
     token: string | undefined,
     settings: Settings,
   ): Awaitable<Identity> {
@@ -87,7 +88,7 @@ export class Gate {
       return tokens.known(token, endpoint) ?? tokens.verify(token, endpoint)
     }
     if (token) throw unauthorized('The token is not one that this server knows.')
-    if (request.headers.get('authorization')) {
+    if (header) {
       throw unauthorized('The Authorization header must be "Bearer" and a token.')
     }
     if (isPublic) return anonymousIdentity(request.headers.get('cf-connecting-ip'))

@@ -38,9 +38,14 @@ export class Catalog {
     return [...new Set(counted.flatMap(({ scopes }) => scopes ?? []))].sort()
   }
 
+  /** The module, if it is loaded already. A call then has no promise to wait for. */
+  loaded<Module extends ModuleBase>(file: string): Module | undefined {
+    return this.#loaded.get(file) as Module | undefined // The build checked it against its entry.
+  }
+
   async load<Module extends ModuleBase>(file: string): Promise<Module> {
     if (!this.#loaded.has(file)) this.#loaded.set(file, (await this.#load[file]?.())?.default)
-    return this.#loaded.get(file) as Module // The build checked each file against its entry.
+    return this.loaded(file) as Module // The index has a loader for every entry.
   }
 
   async isVisible({ guard }: Entry, caller: Caller): Promise<boolean> {
@@ -51,8 +56,8 @@ export class Catalog {
   async visibility(entries: readonly Entry[], caller: Caller): Promise<string> {
     let bits = ''
     for (const { guard = '' } of entries) {
-      const module = this.#loaded.get(guard) ?? (await this.load(guard))
-      bits += shows(module as ModuleBase, guard, caller) ? '1' : '0' // As in `load`.
+      const module = this.loaded(guard) ?? (await this.load(guard))
+      bits += shows(module, guard, caller) ? '1' : '0'
     }
     return bits
   }

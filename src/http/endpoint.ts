@@ -94,7 +94,7 @@ async function route(
 
     const text = await readBody(request, runtime.limits)
     value = parseBody(text)
-    checkDepth(value, runtime.limits)
+    checkDepth(text, value, runtime.limits)
     const body = { text, value, statedVersion: headers.get('mcp-protocol-version') || null }
     await (legacy?.claims(body) ? legacy : modern).post(visit, body)
   } catch (cause) {

@@ -84,6 +84,11 @@ export class ModernEra {
       const cache = `"ttlMs":${hints.ttlMs},"cacheScope":"${hints.cacheScope}"`
       return `{"resultType":"complete",${members},${cache},"_meta":${this.#metaJson}}`
     }
+    // Most results are tool results with no `_meta`, and are joined to the rest without a copy.
+    if (result.content !== undefined && result._meta === undefined) {
+      const members = JSON.stringify(result).slice(1, -1)
+      return `{"resultType":"complete",${members},"_meta":${this.#metaJson}}`
+    }
     const _meta = isObject(result._meta) ? { ...this.#meta, ...result._meta } : this.#meta
     return JSON.stringify({ resultType: 'complete', ...result, _meta })
   }

@@ -24,7 +24,7 @@ export const callTool: Method = async (params, exchange) => {
   } catch (error) {
     return toolFailure(publicError(name, error).message)
   }
-  return exchange.converse(call, params)
+  return await exchange.converse(call, params)
 }
 
 /** Throws a `ToolError` for arguments that fail the schema. */
@@ -34,7 +34,7 @@ export async function prepareTool(
   given: Tidied,
 ): Promise<Call> {
   const { name, file } = entry
-  const tool = await runtime.catalog.load<Tool>(file)
+  const tool = runtime.catalog.loaded<Tool>(file) ?? (await runtime.catalog.load<Tool>(file))
   const args = await checkArguments(name, tool.input, given)
   if (typeof args === 'string') throw new ToolError(args)
   return {

@@ -6,6 +6,8 @@ import { admits, type JsonSchema, mapSubschemas } from './json-schema.ts'
 import { outline } from './outline.ts'
 
 const LOOK_AROUND = /\(\?<?[=!]/
+/** Keywords that a validator of draft 7 would read differently, or not at all. */
+const NEWER_KEYWORD = /"(?:\$\w+|prefixItems|(?:unevaluated|dependent)\w+|m(?:in|ax)Contains)":/
 
 export function publishInput(schema: Schema | undefined): JsonSchema {
   // Some model APIs refuse an object that has no `properties`.
@@ -14,7 +16,10 @@ export function publishInput(schema: Schema | undefined): JsonSchema {
   if (!admits(published, 'object', published)) {
     throw new Error('arguments are always an object. Wrap the schema in z.object({ ... }).')
   }
-  return { ...closeObjects(portable(published, 'input')), type: 'object' }
+  const { $schema, ...input } = closeObjects(portable(published, 'input'))
+  // Every tool's schema is sent to the model, so the default dialect is named only where it matters.
+  const dialect = NEWER_KEYWORD.test(JSON.stringify(input)) && { $schema }
+  return { ...dialect, ...input, type: 'object' }
 }
 
 /**
