@@ -20,7 +20,7 @@ process.env.CLOUDFLARE_CF_FETCH_ENABLED = 'false'
 export const ROOT = resolve(import.meta.dirname, '..')
 
 const config = join(ROOT, 'wrangler.toml')
-const { compatibilityDate, additionalUnboundDurableObjects } =
+export const { compatibilityDate, additionalUnboundDurableObjects } =
   unstable_getMiniflareWorkerOptions(config).workerOptions
 
 /**
@@ -78,6 +78,13 @@ export function deployBundle(
   }
 }
 
+export function cpuMicrosOf(pid: number): number {
+  const nanos = readdirSync(`/proc/${pid}/task`).map((task) =>
+    Number.parseInt(readFileSync(`/proc/${pid}/task/${task}/schedstat`, 'utf8'), 10),
+  )
+  return nanos.reduce((sum, each) => sum + each) / 1000
+}
+
 export interface Workerd {
   /** The origin, with no final slash. Requests go straight to the Worker, through no proxy. */
   url: string
@@ -115,17 +122,13 @@ export async function startWorkerd(script: string, worker = {}, shared = {}): Pr
   const { origin } = await miniflare.unsafeGetDirectURL('main')
   unsubscribe('child_process', onSpawn)
   const { pid } = children.findLast(({ spawnfile }) => spawnfile.includes('workerd'))
-  const read = (file: string): string => readFileSync(`/proc/${pid}/${file}`, 'utf8')
+  const status = (): string => readFileSync(`/proc/${pid}/status`, 'utf8')
 
   return {
     url: origin,
     pid,
-    cpuMicros: () =>
-      readdirSync(`/proc/${pid}/task`).reduce(
-        (sum, task) => sum + Number.parseInt(read(`task/${task}/schedstat`), 10) / 1000,
-        0,
-      ),
-    residentBytes: () => Number(read('status').match(/VmRSS:\s+(\d+)/)[1]) * 1024,
+    cpuMicros: () => cpuMicrosOf(pid),
+    residentBytes: () => Number(status().match(/VmRSS:\s+(\d+)/)[1]) * 1024,
     async stop() {
       await miniflare.dispose()
       rmSync(storage, { recursive: true, force: true })

@@ -4,16 +4,17 @@ import { rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as wait } from 'node:timers/promises'
 import { gzipSync } from 'node:zlib'
-import { ROOT, startWorkerd, uploadOf, WRANGLER, writeProject } from '../support.ts'
+import { ROOT, uploadOf, WRANGLER, writeProject } from '../support.ts'
+import { startBare } from './bare.ts'
 import { type Case, callOf, checkCall, DEPLOYED, SERVERS, SIZES, scriptOf } from './cases.ts'
 import { drive, modern, post, resultOf, type Sample } from './load.ts'
 import { ours, searchTool } from './projects.ts'
 
-export const ROUNDS = 15
-export const WARM_UP_MS = 2000
-export const SAMPLE_MS = 200
-export const STARTS = 9
-export const SAVES = 5
+const ROUNDS = 45
+const WARM_UP_MS = 4000
+const SAMPLE_MS = 60
+const STARTS = 15
+const SAVES = 5
 
 /** Every case once in each round, so that a slow spell of the machine falls on all of them. */
 export async function measureCases(cases: Case[]): Promise<Record<string, Sample[]>> {
@@ -41,7 +42,7 @@ export async function measureStarts(): Promise<Record<string, number[]>> {
   const samples: Record<string, number[]> = {}
   for (let round = 0; round < STARTS; round++) {
     for (const [name, tools] of servers) {
-      const server = await startWorkerd(scriptOf(name, tools), { bindings: DEPLOYED })
+      const server = await startBare(scriptOf(name, tools), DEPLOYED)
       try {
         checkCall(resultOf(await post(server, callOf(name))))
         const key = name === 'floor' ? name : `${name} ${tools}`
