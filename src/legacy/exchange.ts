@@ -82,7 +82,9 @@ export class LegacyExchange extends HttpExchange {
     if (outcome.kind === 'finished') return outcome.value
     if (outcome.kind === 'threw') return failure(call, outcome.error)
     if (outcome.kind === 'lacking') {
-      return failure(call, new ToolError(missingCapability(outcome.capabilities).message))
+      const { message } = missingCapability(outcome.capabilities)
+      const hint = this.session ? '' : ' Declare it in initialize, and send the Mcp-Session-Id.'
+      return failure(call, new ToolError(message + hint))
     }
     if (outcome.kind === 'background' || !this.session) {
       throw new Error(

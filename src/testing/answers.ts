@@ -41,7 +41,11 @@ export class Script {
         )
       }
       if (this.asked.filter((earlier) => earlier.key === key).length >= MAX_TIMES_ASKED) {
-        throw new Error(`${this.#name} keeps asking "${key}". Does the answer fit its schema?`)
+        // A form that is asked again says beside each field what was wrong with it.
+        const asked = JSON.stringify(params)
+        throw new Error(
+          `${this.#name} keeps asking "${key}". Does the answer fit its schema? ${asked}`,
+        )
       }
       const response = typeof answer === 'function' ? await answer(question) : answer
       this.asked.push(question)

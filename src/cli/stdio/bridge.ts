@@ -5,6 +5,8 @@ import { isObject, type JsonObject, tryParse } from '../../wire/json.ts'
 import { type HeaderMap, modernHeaders, type Reply, send, valueAt } from '../local/http.ts'
 
 const REOPEN_MS = 1000
+const TAKEOVER_POLL_MS = 100
+const TAKEOVER_ATTEMPTS = 100
 
 export interface BridgeOptions {
   url(): Promise<string>
@@ -66,6 +68,11 @@ export class Bridge {
     await Promise.all(this.#work)
   }
 
+  /** Lets go of the session's stream, whose end would otherwise be reported as a fault. */
+  close(): void {
+    this.#session?.stream.abort()
+  }
+
   async #relay({ line, kind, id, method, modern, cancel: { signal } }: Sent): Promise<void> {
     const { write } = this.#options
     signal.throwIfAborted()
@@ -106,7 +113,15 @@ export class Bridge {
     const { url, token } = this.#options
     const headers = { ...(modern ?? (this.#session && { 'mcp-session-id': this.#session.id })) }
     if (token) headers.authorization = `Bearer ${token}`
-    return send(await url(), body, headers, signal)
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await send(await url(), body, headers, signal)
+      } catch (error) {
+        // The process that ran the Worker has stopped. Nothing reached it, so sending again is safe.
+        if (Object(error).code !== 'ECONNREFUSED' || attempt === TAKEOVER_ATTEMPTS) throw error
+        await sleep(TAKEOVER_POLL_MS)
+      }
+    }
   }
 
   /** Resolves once the session's stream is open, so that no call's notification comes before it. */

@@ -16,8 +16,10 @@ export async function run(args: string[]): Promise<void> {
 
   const stopping = new AbortController()
   let worker: SharedWorker | undefined
+  let bridge: Bridge | undefined
   const stop = async (): Promise<never> => {
     stopping.abort()
+    bridge?.close()
     await worker?.close()
     await new Promise((flushed) => writeOut('', flushed))
     process.exit()
@@ -42,7 +44,6 @@ export async function run(args: string[]): Promise<void> {
   })
 
   const serve = async (): Promise<void> => {
-    let bridge: Bridge | undefined
     for await (const line of linesOf(process.stdin)) {
       if (line.trim() === '') continue
       bridge ??= await starting
