@@ -36,7 +36,7 @@ const DEFAULTS = {
   /** A listening stream's life. Each ends up to a fifth earlier, so that they do not end together. */
   streamMs: 15 * MINUTE,
   /** Notifications on one listening stream, all of which count against one request's CPU limit. */
-  streamEvents: 100_000,
+  streamEvents: 50_000,
   /** The pause between keep-alives on a listening stream. */
   keepAliveMs: 25 * SECOND,
   /** Listeners on one hub shard. */
