@@ -67,8 +67,8 @@ export interface Server {
 export function createServer(options: ServerOptions): Server {
   const { name, version, title, description, websiteUrl, icons, legacy = true } = options
   const limits = resolveLimits(options.limits)
-  const { failure } = options.modules
   const catalog = new Catalog(options.modules)
+  const { failure } = catalog
   const hubSettings = { limits, digests: catalog.manifest.digests }
   const tenants = {
     store: (tenant: string): Store => openStore(['tenant', tenant], limits),

@@ -11,7 +11,7 @@ export class ApiKeys {
   /** Throws what is wrong with the setting. Keys are named by position, as they are secret. */
   constructor(setting: unknown) {
     const entries = z.record(z.string(), z.unknown()).safeParse(setting).data
-    if (!entries) throw new Error(`it must be JSON, like ${EXAMPLE}`)
+    if (!entries) throw new Error(`it must be JSON (in .dev.vars, on one line), like ${EXAMPLE}`)
     const holder = z.strictObject({
       subject: z.string().min(1),
       tenant: z.string().min(1).nullish(),
@@ -20,6 +20,9 @@ export class ApiKeys {
     this.#keys = Object.entries(entries).map(([key, value], index) => {
       if (!/^[!-~]+$/.test(key)) {
         throw new Error(`key ${index + 1} must be ASCII with no spaces, to fit in a header`)
+      }
+      if (key === 'KEY' || key === '<key>') {
+        throw new Error(`key ${index + 1} is the docs' placeholder. Use: openssl rand -hex 32`)
       }
       const { data, error } = holder.safeParse(value)
       if (data) {

@@ -43,10 +43,12 @@ export function localIdentity(scopes: readonly string[]): Identity {
   return { caller, source: 'local', id: 'local', quota: 'local' }
 }
 
+export const ANONYMOUS_ID = 'anonymous'
+
 const ANONYMOUS = frozen({ subject: 'anonymous', tenant: '@anonymous', scopes: [], claims: {} })
 
 export function anonymousIdentity(address: string | null): Identity {
-  return { caller: ANONYMOUS, source: 'anonymous', id: 'anonymous', quota: `address:${address}` }
+  return { caller: ANONYMOUS, source: 'anonymous', id: ANONYMOUS_ID, quota: `address:${address}` }
 }
 
 /** One caller object serves many requests, so a handler must not be able to change it. */

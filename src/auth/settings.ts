@@ -51,6 +51,14 @@ export function settingsReader(generatedSecret: () => Promise<string>): (env: ob
 }
 
 function parseSettings(variables: Variables, generatedSecret: () => Promise<string>): Settings {
+  // Not refused, since it may be the author's own. But MCP_API_KEY leaves a server in local mode.
+  for (const name of Object.keys(variables)) {
+    if (!name.startsWith('MCP_') || NAMES.some((known) => known === name)) continue
+    console.warn(
+      `${JSON.stringify(name.split('=')[0])} is not a setting. They are ${NAMES.join(', ')}.`,
+    )
+  }
+
   /** A blank value counts as unset. Messages never show a value, since some are secret. */
   const read = <T>(name: Name, parse: (value: unknown) => T): T | undefined => {
     const given = variables[name]

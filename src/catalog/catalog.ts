@@ -15,6 +15,8 @@ export interface ResourceMatch {
 /** The build's index, by name and URI. A module's code runs when it is first used. */
 export class Catalog {
   readonly manifest: Manifest
+  /** Why there are no modules, while `wrangler dev` has a faulty file. */
+  readonly failure: string | undefined
   readonly tools: ReadonlyMap<string, ToolEntry>
   readonly prompts: ReadonlyMap<string, PromptEntry>
   readonly #resources: ReadonlyMap<string, ResourceEntry>
@@ -22,7 +24,8 @@ export class Catalog {
   readonly #loaded = new Map<string, unknown>()
   readonly #schemas = new Map<Entry, JsonSchema>()
 
-  constructor({ manifest, load }: Modules) {
+  constructor({ manifest, load, failure }: Modules) {
+    this.failure = failure
     this.manifest = manifest
     this.#load = load
     this.tools = new Map(manifest.tools.map((entry) => [entry.name, entry]))

@@ -21,6 +21,17 @@ const base = {
   _meta: object,
 }
 
+// Clients refuse a whole list for one hint that is not a boolean.
+const toolAnnotations = z
+  .strictObject({
+    title: z.string(),
+    readOnlyHint: z.boolean(),
+    destructiveHint: z.boolean(),
+    idempotentHint: z.boolean(),
+    openWorldHint: z.boolean(),
+  })
+  .partial()
+
 const displayMode = z.enum(['inline', 'fullscreen', 'pip'])
 
 const view = z.strictObject({
@@ -45,7 +56,7 @@ export const OPTIONS = {
     ...base,
     input: schema,
     output: schema,
-    annotations: object,
+    annotations: toolAnnotations.optional(),
     timeoutMs: z.int32().positive().optional(),
     view: z
       .preprocess((given) => (typeof given === 'string' ? { file: given } : given), view.optional())

@@ -52,6 +52,10 @@ export class LegacyExchange extends HttpExchange {
     return conversation.signal
   }
 
+  watchForCancellation(): void {
+    this.signal()
+  }
+
   /** The level is read at the first message, so a call that logs nothing touches no object. */
   log(level: LogLevel, data: unknown): void {
     const { session } = this
@@ -83,7 +87,9 @@ export class LegacyExchange extends HttpExchange {
     if (outcome.kind === 'threw') return failure(call, outcome.error)
     if (outcome.kind === 'lacking') {
       const { message } = missingCapability(outcome.capabilities)
-      const hint = this.session ? '' : ' Declare it in initialize, and send the Mcp-Session-Id.'
+      const hint = this.session
+        ? ` Or its revision, ${this.client.protocolVersion}, does not have it.`
+        : ' Declare it in initialize, and send the Mcp-Session-Id.'
       return failure(call, new ToolError(message + hint))
     }
     if (outcome.kind === 'background' || !this.session) {

@@ -1,4 +1,5 @@
 // A session is its id: what was negotiated, sealed. So it needs no look-up, and outlives a deploy.
+import { ANONYMOUS_ID } from '../auth/identity.ts'
 import type { Sealer } from '../auth/sealer.ts'
 import type { Digests } from '../catalog/manifest.ts'
 import type { Client } from '../define/context.ts'
@@ -40,6 +41,11 @@ export async function openSession({ settings, identity }: Visit, id: string): Pr
     if (session) cache.set(id, session)
     opened.set(sealer, cache)
   }
-  if (session?.owner === identity.id && Date.now() < session.expiresAt) return session
+  if (session && Date.now() < session.expiresAt) {
+    if (session.owner === identity.id) return session
+    // A client that signs in keeps its session id, and does not recover from a 404. It goes on with
+    // what was negotiated, in an object of its own, so nothing stored passes between callers.
+    if (session.owner === ANONYMOUS_ID) return { ...session, key: session.key + identity.id }
+  }
   throw invalidRequest('Session not found. It may have expired: send initialize again.', 404)
 }

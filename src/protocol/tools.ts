@@ -1,7 +1,9 @@
 import type { ToolEntry } from '../catalog/manifest.ts'
 import { ExplicitResult, type Tool, ToolError } from '../define/tool.ts'
+import { misuse } from '../run/misuse.ts'
 import { check, describeFaults } from '../schema/check.ts'
 import type { Tidied } from '../schema/tidy.ts'
+import { opaqueKind } from '../wire/json.ts'
 import { requiredString } from '../wire/params.ts'
 import type { CallToolResult } from '../wire/types.ts'
 import { checkArguments, tidyArguments } from './arguments.ts'
@@ -42,6 +44,7 @@ export async function prepareTool(
     timeoutMs: tool.timeoutMs,
     async run(ctx) {
       const returned = await tool.run(args, ctx)
+      if (returned instanceof Error) throw returned
       return tool.output ? checkedResult(tool.output, returned) : plainResult(returned)
     },
   }
@@ -77,6 +80,8 @@ function explicitResult({ value }: ExplicitResult): CallToolResult {
 }
 
 function structuredResult(structuredContent: unknown): CallToolResult {
+  const opaque = opaqueKind(structuredContent)
+  if (opaque) throw misuse(`The tool returned a ${opaque}, which JSON would turn into {}.`)
   const text = JSON.stringify(structuredContent)
   if (text === undefined) throw new Error(`A tool cannot return a ${typeof structuredContent}.`)
   return { content: [{ type: 'text', text }], structuredContent }

@@ -11,6 +11,8 @@ export interface Host {
   /** Whether a cancellation has been seen. Unlike `signal`, asking starts no watch. */
   readonly isCancelled: boolean
   signal(): AbortSignal
+  /** Starts what `isCancelled` needs, on a host that sees no cancellation unless it looks. */
+  watchForCancellation?(): void
   request(): Request
   waitUntil(work: Promise<unknown>): void
   progress(done: number, total?: number, message?: string): void

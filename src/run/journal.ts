@@ -15,8 +15,8 @@ export type JournalEntry =
   | StepResult
   | { kind: 'retrying'; attempts: number; at: number }
   | { kind: 'sleeping'; until: number }
-  | { kind: 'asked'; question: string }
-  | { kind: 'answered'; question: string; response: unknown; isSettled?: boolean }
+  | { kind: 'asked'; question: string; misses?: number }
+  | { kind: 'answered'; question: string; response: unknown; misses?: number; isSettled?: boolean }
 
 export type JournalEntries = [key: string, entry: JournalEntry][]
 

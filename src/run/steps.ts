@@ -33,6 +33,7 @@ export async function step(
   const known = journal.get(key)
   if (known?.kind === 'done' || known?.kind === 'failed') return unwrap({ result: known })
 
+  round.host.watchForCancellation?.()
   let { attempts, at } = known?.kind === 'retrying' ? known : { attempts: 0, at: 0 }
   for (;;) {
     if (attempts > 0) await waitFor(round, at)

@@ -3,7 +3,7 @@ import type { Awaitable } from '../define/schema.ts'
 import { ToolError } from '../define/tool.ts'
 import type { Limits } from '../limits.ts'
 import { objectNamed, retrying } from '../platform/objects.ts'
-import { quote } from '../wire/json.ts'
+import { opaqueKind, quote } from '../wire/json.ts'
 import type { Store as StoreObject } from './store.ts'
 
 const KEY_LENGTH = 2048
@@ -22,7 +22,13 @@ export function openStore(name: StoreName, { valueBytes }: Pick<Limits, 'valueBy
   const object = (): DurableObjectStub<StoreObject> => objectNamed<StoreObject>('Store', ...name)
 
   const serialise = (key: string, value: unknown): string => {
-    const json = JSON.stringify(value)
+    const json = JSON.stringify(value, (_, item) => {
+      const opaque = typeof item === 'object' && opaqueKind(item)
+      if (!opaque) return item
+      throw new ToolError(
+        `The value for ${quote(key)} has a ${opaque}, which would be stored as {}.`,
+      )
+    })
     if (json === undefined) {
       throw new ToolError(`The value for ${quote(key)} is not JSON. To remove one, use delete.`)
     }
@@ -54,6 +60,7 @@ export function openStore(name: StoreName, { valueBytes }: Pick<Limits, 'valueBy
     delete: async (key) => object().delete(checkKey(key)),
 
     async list(prefix = '', { limit = 100, cursor } = {}) {
+      if (typeof prefix !== 'string') throw new ToolError('store.list takes its prefix first.')
       checkKey(prefix)
       if (!Number.isInteger(limit) || limit < 1 || limit > PAGE_ENTRIES) {
         throw new ToolError(`A page of the store has from 1 to ${PAGE_ENTRIES} entries.`)

@@ -95,6 +95,8 @@ export abstract class Task extends DurableObject {
       this.#announce(record)
       return this.#schedule(record)
     }
+    // Its tool is not gone, only missing until the build is mended.
+    if (this.runtime.catalog.failure) return this.ctx.storage.setAlarm(Date.now() + RECOVERY_MS)
     const { taskCrashes } = this.runtime.limits
     if (record.unfinishedRuns >= taskCrashes) {
       const times = `${taskCrashes} times in a row (limits.taskCrashes)`

@@ -73,7 +73,18 @@ export function missingCapability(requiredCapabilities: ClientCapabilities): Rpc
 export function unexpected(where: string, cause: unknown): RpcError {
   const id = crypto.randomUUID()
   console.error(JSON.stringify({ errorId: id, where, error: describe(cause) }))
+  const frames = framesOf(cause)
+  // wrangler maps frames back to the source only where they stand on lines of their own.
+  if (frames) console.error(frames)
   return new RpcError(Code.internal, `Internal error. The server's log has it under the id ${id}.`)
+}
+
+/** The stack less its message, which may hold a user's text and so is logged only as JSON. */
+function framesOf(thrown: unknown): string | undefined {
+  if (!(thrown instanceof Error)) return undefined
+  const { stack = '', message } = thrown
+  const start = stack.indexOf(`${message}\n`)
+  return start < 0 ? undefined : stack.slice(start + message.length + 1)
 }
 
 /** Anything can be thrown, and a chain of causes can loop. */

@@ -13,6 +13,11 @@ export function nestsDeeperThan(value: unknown, depth: number): boolean {
   return false
 }
 
+/** What `value` is, if it is one of the things that authors often take for data and JSON empties. */
+export function opaqueKind(value: unknown): string | undefined {
+  return [Map, Set, Promise, Response].find((kind) => value instanceof kind)?.name
+}
+
 /** The value that `text` spells, or undefined if it is not JSON. */
 export function tryParse(text: string): unknown {
   try {
