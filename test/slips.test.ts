@@ -66,3 +66,8 @@ test('the placeholder of the docs is refused as a key', async () => {
   const reply = await modern(copied.url, { token: 'KEY' }).request('tools/list')
   expect([reply.status, reply.error.message]).toEqual([503, expect.stringContaining('placeholder')])
 })
+
+test('a client that was given the origin alone is told the path', async () => {
+  const reply = await modern(server.origin).request('tools/list')
+  expect([reply.status, reply.error.message]).toEqual([404, 'The MCP endpoint is /mcp.'])
+})

@@ -21,7 +21,10 @@ export function createApp(endpoint: Endpoint, { initialScopes, landingPage }: Ap
   // Both spellings are served, because clients drop the body or the token on a redirect.
   app.on('ALL', [ENDPOINT, `${ENDPOINT}/`], (c) => serve(endpoint, c.req.raw, c.env))
 
-  if (landingPage) app.get('/', (c) => serveLanding(endpoint, c.req.raw, c.env))
+  if (landingPage) {
+    app.get('/', (c) => serveLanding(endpoint, c.req.raw, c.env))
+    app.post('/', () => refusal(invalidRequest(`The MCP endpoint is ${ENDPOINT}.`, 404)))
+  }
 
   app.get('/sse', () => refusal(invalidRequest(NO_SSE_TRANSPORT, 405)))
 

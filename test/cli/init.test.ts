@@ -29,7 +29,9 @@ test("nothing of the user's is overwritten, and a second run changes nothing", a
   }
   const own = { 'tools/greet.ts': 'mine', '.gitignore': 'mine', 'wrangler.jsonc': 'mine' }
   const folder = installed(`\uFEFF${JSON.stringify(pkg, null, '\t')}`, own)
-  expect((await edgemcp(['init', folder])).stdout).toContain('kept     tools/greet.ts')
+  const { stdout } = await edgemcp(['init', folder])
+  expect(stdout).toContain('kept     tools/greet.ts')
+  expect(stdout).toContain('Add .dev.vars')
   for (const path of Object.keys(own)) expect(read(folder, path)).toBe('mine')
   expect(existsSync(join(folder, 'wrangler.toml'))).toBe(false)
   expect(read(folder, 'src/worker.ts')).toContain("name: 'acme-tools'")

@@ -43,6 +43,10 @@ export async function run(args: string[]): Promise<void> {
     }
   }
 
+  if (!readFileSync(join(project, '.gitignore'), 'utf8').includes('.dev.vars')) {
+    console.log('Add .dev.vars (it holds secrets), .edgemcp/ and .wrangler/ to your .gitignore.')
+  }
+
   const indent = /^[ \t]+/m.exec(readFileSync(path, 'utf8'))?.[0] ?? 2
   writeFileSync(path, `${JSON.stringify(completed(pkg, name), null, indent)}\n`)
   console.log('updated  package.json\n\nNext: npm install && npm start')
