@@ -16,7 +16,7 @@ export interface ScopeOptions {
 
 export const ENDPOINT = '/mcp'
 
-export function originOf({ url }: Request): string {
+export function originOf({ url }: Pick<Request, 'url'>): string {
   return url.slice(0, url.indexOf('/', 'https://'.length))
 }
 

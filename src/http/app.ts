@@ -21,6 +21,16 @@ export function createApp(endpoint: Endpoint, { initialScopes, landingPage }: Ap
   // Both spellings are served, because clients drop the body or the token on a redirect.
   app.on('ALL', [ENDPOINT, `${ENDPOINT}/`], (c) => serve(endpoint, c.req.raw, c.env))
 
+  // That route is the first and always answers, so nothing that is added to the app can come
+  // before it. Going straight there spares each call a context, and a cold one the router's set-up.
+  const route = app.fetch
+  app.fetch = (request, env, context) => {
+    const { method, url } = request
+    if (method !== 'POST' || url !== originOf({ url }) + ENDPOINT)
+      return route(request, env, context)
+    return serve(endpoint, request, env as Cloudflare.Env) // Hono types it as optional, for tests.
+  }
+
   if (landingPage) {
     app.get('/', (c) => serveLanding(endpoint, c.req.raw, c.env))
     app.post('/', () => refusal(invalidRequest(`The MCP endpoint is ${ENDPOINT}.`, 404)))
