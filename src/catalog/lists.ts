@@ -1,6 +1,7 @@
 import type { Caller } from '../define/context.ts'
 import { Recent } from '../platform/recent.ts'
 import { invalidParams } from '../wire/errors.ts'
+import { type JsonText, keep } from '../wire/json-text.ts'
 import type { Catalog } from './catalog.ts'
 import type { Entry } from './manifest.ts'
 
@@ -12,7 +13,7 @@ export type Reshape = (list: ListName, listing: string) => string
 
 export interface Page {
   /** The items and the next cursor, as members of a JSON object, without its braces. */
-  members: string
+  members: JsonText
   /** Whether every caller gets the same. */
   isShared: boolean
 }
@@ -46,11 +47,11 @@ export class Lists {
     if (known) return known
     const hidden = new Set(guarded.filter((_, index) => bits[index] === '0'))
     const listings = entries.filter((entry) => !hidden.has(entry)).map(({ listing }) => listing)
-    return pages.set(key, this.cut(name, listings, cursor, isShared))
+    return pages.set(key, { members: keep(this.cut(name, listings, cursor)), isShared })
   }
 
-  /** One page of any serialised items. */
-  cut(name: ListName, listings: string[], cursor: string | undefined, isShared: boolean): Page {
+  /** The members of one page of any serialised items. */
+  cut(name: ListName, listings: string[], cursor: string | undefined): string {
     const start = cursor ? Number(cursor.match(`^${name}-([1-9]\\d{0,8})$`)?.[1]) : 0
     if (!(start <= listings.length)) {
       throw invalidParams('This cursor is not valid for this list. List again without a cursor.')
@@ -58,7 +59,7 @@ export class Lists {
     const end = start + this.#pageItems
     const items = listings.slice(start, end).map((item) => this.#reshape?.(name, item) ?? item)
     const next = end < listings.length ? `,"nextCursor":"${name}-${end}"` : ''
-    return { members: `"${name}":[${items.join(',')}]${next}`, isShared }
+    return `"${name}":[${items.join(',')}]${next}`
   }
 
   #list(name: ListName): List {

@@ -4,6 +4,7 @@ import { type Method, type Runtime, Serialised } from '../protocol/exchange.ts'
 import { methodNotFound, modernMethods } from '../protocol/methods.ts'
 import { asRpcError, invalidRequest, unsupportedVersion } from '../wire/errors.ts'
 import { isObject, type JsonObject } from '../wire/json.ts'
+import { enclose, type JsonText } from '../wire/json-text.ts'
 import { parseMessage, type RpcRequest, resultMessage } from '../wire/jsonrpc.ts'
 import { Meta, MODERN_VERSION } from '../wire/names.ts'
 import { checkStandardHeaders, mismatch } from './headers.ts'
@@ -78,11 +79,11 @@ export class ModernEra {
     if (version !== MODERN_VERSION) throw unsupportedVersion(version, versions)
   }
 
-  #serialise(result: JsonObject | Serialised): string {
+  #serialise(result: JsonObject | Serialised): JsonText {
     if (result instanceof Serialised) {
       const { members, hints } = result
       const cache = `"ttlMs":${hints.ttlMs},"cacheScope":"${hints.cacheScope}"`
-      return `{"resultType":"complete",${members},${cache},"_meta":${this.#metaJson}}`
+      return enclose('{"resultType":"complete",', members, `,${cache},"_meta":${this.#metaJson}}`)
     }
     // Most results are tool results with no `_meta`, and are joined to the rest without a copy.
     if (result.content !== undefined && result._meta === undefined) {

@@ -1,3 +1,4 @@
+import { asBody, asString, type JsonText } from '../wire/json-text.ts'
 import { type Accepts, ANYTHING } from './accept.ts'
 import type { HeaderMap } from './cors.ts'
 import { EventStream } from './event-stream.ts'
@@ -57,14 +58,16 @@ export class Reply {
   }
 
   /** Ends with a response, or with a batch of them. The status counts only if no stream is open. */
-  end(messages: string | string[], status = 200): void {
+  end(messages: JsonText | JsonText[], status = 200): void {
     if (this.stream || (status === 200 && !this.accepts.json)) {
       const stream = this.open()
-      for (const message of [messages].flat()) stream.send(message)
+      for (const message of [messages].flat()) stream.send(asString(message))
       stream.end()
       return
     }
-    const body = typeof messages === 'string' ? messages : `[${messages.join(',')}]`
+    const body = Array.isArray(messages)
+      ? `[${messages.map(asString).join(',')}]`
+      : asBody(messages)
     const isPlain = status === 200 && !this.#headers
     const init = isPlain ? JSON_OK : { status, headers: { ...JSON_HEADERS, ...this.#headers } }
     this.#give(new Response(body, init))

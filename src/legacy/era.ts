@@ -5,6 +5,7 @@ import type { Runtime } from '../protocol/exchange.ts'
 import { methodNotFound } from '../protocol/methods.ts'
 import { asRpcError, invalidRequest, RpcError, unsupportedVersion } from '../wire/errors.ts'
 import { isObject } from '../wire/json.ts'
+import type { JsonText } from '../wire/json-text.ts'
 import {
   errorMessage,
   idOf,
@@ -25,7 +26,7 @@ import { openSession } from './session-id.ts'
 import { shapeError, shapeListing, shapeResult } from './shapes.ts'
 
 /** A response, an error to make one of, or nothing to send. */
-type Answered = string | RpcError | undefined
+type Answered = JsonText | RpcError | undefined
 
 export class Legacy implements LegacyEra {
   readonly #runtime: Runtime
@@ -97,7 +98,7 @@ export class Legacy implements LegacyEra {
         `A batch has from 1 to ${batchMessages} messages (limits.batchMessages).`,
       )
     }
-    const responses = items.map(async (item, index): Promise<string[]> => {
+    const responses = items.map(async (item, index): Promise<JsonText[]> => {
       try {
         const message = parseMessage(item)
         if (message.kind !== 'request') return await deliver(connection, message).then(() => [])

@@ -1,8 +1,10 @@
 // Modern results, rewritten for what each 2025 revision has.
+
 import type { ListName } from '../catalog/lists.ts'
 import { Serialised } from '../protocol/exchange.ts'
 import { Code, RpcError } from '../wire/errors.ts'
 import { isObject, type JsonObject } from '../wire/json.ts'
+import { enclose, type JsonText } from '../wire/json-text.ts'
 import type { ContentBlock, PromptMessage } from '../wire/types.ts'
 import { type LegacyVersion, OLDEST } from './revisions.ts'
 
@@ -33,8 +35,8 @@ export function shapeListing(version: LegacyVersion, list: ListName, listing: st
   return JSON.stringify(without(item, UNKNOWN[version]))
 }
 
-export function shapeResult(version: LegacyVersion, result: JsonObject | Serialised): string {
-  if (result instanceof Serialised) return `{${result.members}}`
+export function shapeResult(version: LegacyVersion, result: JsonObject | Serialised): JsonText {
+  if (result instanceof Serialised) return enclose('{', result.members, '}')
   if ('contents' in result) return JSON.stringify({ contents: result.contents })
   if (Array.isArray(result.messages) && version === OLDEST) {
     const messages: PromptMessage[] = result.messages

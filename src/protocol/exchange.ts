@@ -1,4 +1,5 @@
 // What the methods need from the outside, and what they give back.
+
 import type { Identity } from '../auth/identity.ts'
 import type { Catalog } from '../catalog/catalog.ts'
 import type { Lists } from '../catalog/lists.ts'
@@ -10,6 +11,7 @@ import type { Host, Tenants } from '../run/host.ts'
 import type { StepLedger } from '../steps/ledger.ts'
 import type { Tasks } from '../tasks/client.ts'
 import type { JsonObject } from '../wire/json.ts'
+import type { JsonText } from '../wire/json-text.ts'
 import type { RequestId } from '../wire/jsonrpc.ts'
 import type { CacheHints, Implementation } from '../wire/types.ts'
 import type { Call } from './call.ts'
@@ -48,10 +50,10 @@ export interface Exchange extends Host {
 
 /** A result whose members were serialised ahead of time. */
 export class Serialised {
-  readonly members: string
+  readonly members: JsonText
   readonly hints: CacheHints
 
-  constructor(members: string, hints: CacheHints) {
+  constructor(members: JsonText, hints: CacheHints) {
     this.members = members
     this.hints = hints
   }

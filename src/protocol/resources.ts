@@ -73,7 +73,7 @@ export const listResources: Method = async (params, exchange) => {
     return pageResult(await exchange.lists.page('resources', exchange.caller, cursor), exchange)
   }
   const listings = await Promise.all(entries.map((entry) => listingsOf(entry, exchange)))
-  const { members } = exchange.lists.cut('resources', listings.flat(), cursor, false)
+  const members = exchange.lists.cut('resources', listings.flat(), cursor)
   return new Serialised(members, { ttlMs: 0, cacheScope: 'private' })
 }
 

@@ -18,5 +18,6 @@ export const readDirectory: Method = (params, exchange) => {
   const { directories } = exchange.runtime.catalog.manifest
   const children = Object.hasOwn(directories, uri) ? directories[uri] : undefined
   if (!children) throw invalidParams(`There is no directory ${quote(uri)}.`)
-  return pageResult(exchange.lists.cut('resources', children, cursor, true), exchange)
+  const members = exchange.lists.cut('resources', children, cursor)
+  return pageResult({ members, isShared: true }, exchange)
 }
