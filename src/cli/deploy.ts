@@ -4,6 +4,7 @@ import { parseArgs, parseEnv } from 'node:util'
 import * as esbuild from 'esbuild'
 import { isSecure } from '../auth/hosts.ts'
 import { isObject, tryParse } from '../wire/json.ts'
+import { sourceEntryOf } from './build/split-settings.ts'
 import { findConfig } from './build/worker-config.ts'
 import { Failure } from './failure.ts'
 import { readConfig, runWrangler } from './local/wrangler.ts'
@@ -49,7 +50,7 @@ export async function deploy(
     ...(secretsFile && readSecrets(resolve(project, secretsFile))),
   }
 
-  if (!letsSomeoneIn(vars) && !authenticates(config.main)) {
+  if (!letsSomeoneIn(vars) && !authenticates(sourceEntryOf(config))) {
     if (values['dry-run']) {
       console.error(`Unless it has a secret, this server would refuse everyone. ${WHAT_TO_SET}`)
     } else {

@@ -45,6 +45,15 @@ test.for([
   ['an issuer', { toml: '[vars]\nMCP_OAUTH_ISSUER = "https://login.example.com"' }],
   ['a secret', { listed: secrets('MCP_API_KEYS') }],
   ['authenticate', { entry: 'export default createServer({ authenticate })' }],
+  [
+    "authenticate in a split Worker's source",
+    {
+      files: {
+        'wrangler.toml': CONFIG.replace('worker.ts', '.edgemcp/worker/index.mjs'),
+        'src/worker.ts': 'export default createServer({ authenticate })',
+      },
+    },
+  ],
   ['--var', { args: ['--var', 'MCP_OAUTH_ISSUER:https://login.example.com'] }],
   ['--env', { toml: '[env.test.vars]\nMCP_PUBLIC = "true"', args: ['--env', 'test'] }],
   [

@@ -3,26 +3,24 @@ import { join } from 'node:path'
 import type { Manifest } from '../../catalog/manifest.ts'
 import { Failure } from '../failure.ts'
 import { evaluate } from './evaluate.ts'
-import { type StaticResource, writeFailedIndex, writeIndex } from './index-file.ts'
+import { type Index, type StaticResource, writeIndex } from './index-file.ts'
 import { assemble } from './manifest.ts'
 import { type Fault, nameModules, scan } from './scan.ts'
 import { buildSkill, type Skill } from './skills.ts'
+import { type Folders, removeSplitWorker, writeSplitWorker } from './split.ts'
 import { buildView, scriptsOfPages } from './views.ts'
-import { findConfig, readWorkerConfig } from './worker-config.ts'
+import { findConfig, readWorkerConfig, type WorkerConfig } from './worker-config.ts'
 
-export interface BuildOptions {
-  /** The folder with the wrangler configuration. */
-  project: string
-  tools?: string
-  out?: string
+export type BuildOptions = Pick<Folders, 'project'> & Partial<Folders>
+
+function foldersOf({ project, ...given }: BuildOptions): Folders {
+  return { project, tools: join(project, 'tools'), out: join(project, '.edgemcp'), ...given }
 }
 
 /** Compiles tools/ into the index that the Worker imports, or fails with every faulty file's name. */
-export async function build({
-  project,
-  tools = join(project, 'tools'),
-  out = join(project, '.edgemcp'),
-}: BuildOptions): Promise<Manifest> {
+export async function build(options: BuildOptions): Promise<Manifest> {
+  const folders = foldersOf(options)
+  const { project, tools, out } = folders
   findConfig(project)
   mkdirSync(out, { recursive: true })
   const faults: Fault[] = []
@@ -60,14 +58,18 @@ export async function build({
     throw new Failure(faults.map(({ file, message }) => `tools/${file}: ${message}`).join('\n'))
   }
   const statics = [...views, ...skills.flatMap(({ files }) => files)]
-  writeIndex(
-    out,
-    tools,
-    manifest,
-    sources.map(({ file }) => file),
-    statics,
-  )
+  await write(folders, config, { manifest, files: sources.map(({ file }) => file), statics })
   return manifest
+}
+
+async function write(
+  folders: Folders,
+  config: WorkerConfig | undefined,
+  index: Index,
+): Promise<void> {
+  writeIndex(folders.out, folders.tools, index)
+  if (config?.isSplit) await writeSplitWorker(folders, config, index)
+  else removeSplitWorker(folders.out)
 }
 
 /**
@@ -80,7 +82,15 @@ export async function buildForDev(project: string): Promise<void> {
   } catch (error) {
     if (!(error instanceof Failure)) throw error
     console.error(error.message)
-    const nothing = assemble({ descriptions: [], views: [], skills: [], usesTasks: false }, [])
-    writeFailedIndex(join(project, '.edgemcp'), nothing, error.message)
+    const folders = foldersOf({ project })
+    // The configuration may be what is faulty.
+    const config = await readWorkerConfig(project, folders.out).catch(() => undefined)
+    const manifest = assemble({ descriptions: [], views: [], skills: [], usesTasks: false }, [])
+    const index = { manifest, files: [], statics: [], failure: error.message }
+    // A split Worker with a faulty entry stays as it was, as one script does under wrangler.
+    await write(folders, config, index).catch((second) => {
+      if (!(second instanceof Failure)) throw second
+      if (second.message !== error.message) console.error(second.message)
+    })
   }
 }

@@ -1,19 +1,13 @@
-import { copyFileSync } from 'node:fs'
+import { readFileSync } from 'node:fs'
 import { builtinModules, createRequire } from 'node:module'
-import { join } from 'node:path'
+import { basename, join } from 'node:path'
 import * as esbuild from 'esbuild'
 import { Failure } from '../failure.ts'
 import type { WorkerConfig } from './worker-config.ts'
-import type { WorkerModule } from './workerd.ts'
+import { attach, ENTRY_MODULE, type WorkerFiles } from './worker-module.ts'
 
 // Exact names, since `buffer/` and `process/browser` are packages on npm.
 const BUILT_IN = new RegExp(`^(?:node:.+|${builtinModules.join('|')})$`)
-
-const MODULE_TYPES: Record<string, WorkerModule['type']> = {
-  Text: 'text',
-  Data: 'data',
-  CompiledWasm: 'wasm',
-}
 
 const DEFAULT_RULES = [
   { type: 'Text', globs: ['**/*.txt', '**/*.html', '**/*.sql'] },
@@ -22,29 +16,34 @@ const DEFAULT_RULES = [
 ]
 
 export interface Bundle {
-  /** Files in the folder, the entry first. */
-  modules: WorkerModule[]
+  /** The entry first. */
+  files: WorkerFiles
   /** The paths of its sources, relative to the project. */
   inputs: string[]
 }
 
-/** Bundles a script into `folder` as wrangler would, without the second that wrangler takes to load. */
+/**
+ * Bundles the entry in `options` as wrangler would, without the second that wrangler takes to load.
+ * In a split Worker, what is behind an `import()` becomes a module of its own.
+ */
 export async function bundleLikeWrangler(
   project: string,
   config: WorkerConfig,
-  contents: string,
-  folder: string,
+  { plugins = [], ...options }: esbuild.BuildOptions,
 ): Promise<Bundle> {
-  const modules: WorkerModule[] = [{ name: 'main.js', type: 'esModule' }]
+  const files: WorkerFiles = new Map([[ENTRY_MODULE, '']])
   const { NODE_ENV, WRANGLER_COMMAND } = process.env
   const mode = JSON.stringify(
     NODE_ENV || (WRANGLER_COMMAND === 'dev' ? 'development' : 'production'),
   )
-  const { metafile } = await runEsbuild({
-    stdin: { contents, resolveDir: project },
-    outfile: join(folder, 'main.js'),
+  const { outputFiles = [], metafile } = await runEsbuild({
     absWorkingDir: project,
+    outdir: '.',
+    entryNames: basename(ENTRY_MODULE, '.mjs'),
+    outExtension: { '.js': '.mjs' },
+    write: false,
     bundle: true,
+    splitting: config.isSplit,
     format: 'esm',
     target: 'es2024',
     supported: { 'import-source': true, using: true },
@@ -53,12 +52,14 @@ export async function bundleLikeWrangler(
     loader: { '.js': 'jsx', '.mjs': 'jsx', '.cjs': 'jsx' },
     ...config.compiler,
     define: { 'process.env.NODE_ENV': mode, ...config.compiler.define },
-    plugins: [aliases(project, config), rules(config, folder, modules), builtIns],
+    plugins: [...plugins, aliases(project, config), rules(config, files), builtIns],
     metafile: true,
+    ...options,
   })
+  for (const { path, contents } of outputFiles) files.set(basename(path), contents)
   // A file that a package's `browser` field turns off is listed too, as empty and under no real path.
   const inputs = Object.entries(metafile?.inputs ?? {}).filter(([, { bytes }]) => bytes > 0)
-  return { modules, inputs: inputs.map(([path]) => path) }
+  return { files, inputs: inputs.map(([path]) => path) }
 }
 
 /** esbuild's errors show the file, the line and the cause, so they are passed on as they are. */
@@ -89,24 +90,20 @@ function aliases(project: string, { alias }: WorkerConfig): esbuild.Plugin {
 }
 
 /** A file that matches one of wrangler's `rules` is not bundled, but is a module of its own. */
-function rules(config: WorkerConfig, folder: string, modules: WorkerModule[]): esbuild.Plugin {
+function rules(config: WorkerConfig, files: WorkerFiles): esbuild.Plugin {
   return {
     name: 'rules',
     setup(build) {
-      for (const rule of [...config.rules, ...DEFAULT_RULES]) {
-        const type = MODULE_TYPES[rule.type]
-        if (!type) continue
-        const patterns = rule.globs.map((glob) => glob.split(/\*+/).map(literal).join('.*'))
+      for (const { type, globs } of [...config.rules, ...DEFAULT_RULES]) {
+        if (type !== 'Text' && type !== 'Data' && type !== 'CompiledWasm') continue
+        const patterns = globs.map((glob) => glob.split(/\*+/).map(literal).join('.*'))
         const filter = new RegExp(`^(?:${patterns.join('|')})$`)
         build.onResolve({ filter }, async ({ path, kind, resolveDir, pluginData }) => {
           if (pluginData) return undefined
           const options = { kind, resolveDir, pluginData: true }
           const found = await build.resolve(path.replace(/\?.*/, ''), options)
           if (found.errors.length > 0) return { errors: found.errors }
-          const name = `${modules.length}.${type}`
-          modules.push({ name, type })
-          copyFileSync(found.path, join(folder, name))
-          return { path: `./${name}`, external: true }
+          return { path: attach(files, type, readFileSync(found.path)), external: true }
         })
       }
     },

@@ -38,11 +38,12 @@ export async function evaluate(
 
   const folder = mkdtempSync(join(tmpdir(), 'edgemcp-'))
   try {
-    const { modules, inputs } = await bundleLikeWrangler(project, config, script, folder)
+    const stdin = { contents: script, resolveDir: project }
+    const { files, inputs } = await bundleLikeWrangler(project, config, { stdin })
     const load = (standIn?: string): Description[] => {
       const loading: Loading = { mark: MARK, bindings: config.bindings, standIn }
       const vars = { ...config.vars, EDGEMCP_LOADING: loading }
-      return readReport(sources, runInWorkerd(folder, modules, { ...config, vars }))
+      return readReport(sources, runInWorkerd(folder, files, { ...config, vars }))
     }
     const usesTasks = inputs
       .map((input) => resolve(project, input))

@@ -1,6 +1,6 @@
-import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { join, relative, sep } from 'node:path'
 import type { Manifest, ResourceEntry } from '../../catalog/manifest.ts'
+import { writeIfChanged } from './write.ts'
 
 /** A resource whose contents the build already has: a view, or a file of a skill. */
 export interface StaticResource {
@@ -9,6 +9,34 @@ export interface StaticResource {
   source: string
   mimeType: string
   body: string | Buffer
+}
+
+export interface Index {
+  manifest: Manifest
+  /** The modules, by their paths inside tools/. */
+  files: string[]
+  statics: StaticResource[]
+  /** What is wrong with the project. A server with this index answers every request with it. */
+  failure?: string
+}
+
+/** How data gets into the index. Each gives source code. */
+export interface Embedding {
+  /** A statement that declares `manifest`. */
+  manifest(json: string): string
+  /** A function that returns the body. */
+  reader(body: string | Buffer): string
+}
+
+const text = JSON.stringify
+
+const INLINE: Embedding = {
+  // V8 reads JSON faster than it compiles the same literal.
+  manifest: (json) => `const manifest = JSON.parse(${text(json)})`,
+  reader: (body) =>
+    typeof body === 'string'
+      ? `() => ${text(body)}`
+      : `() => Uint8Array.fromBase64(${text(body.toString('base64'))})`,
 }
 
 const HEADER = '// Written by `edgemcp build` from tools/. Changes to this file are lost.'
@@ -20,50 +48,41 @@ declare const modules: Modules
 export default modules
 `
 
-export function writeIndex(
+export function writeIndex(out: string, tools: string, index: Index): void {
+  writeIfChanged(join(out, 'modules.d.ts'), TYPES)
+  writeIfChanged(join(out, 'modules.js'), indexSource(out, tools, index, INLINE))
+}
+
+export function indexSource(
   out: string,
   tools: string,
-  manifest: Manifest,
-  files: string[],
-  statics: StaticResource[],
-): void {
-  const text = JSON.stringify
-  // The bundler turns each import() into a function that runs the module when it is first called.
+  { manifest, files, statics, failure }: Index,
+  embed: Embedding,
+): string {
+  // The bundler turns each import() into something that runs the module when it is first called.
   const imports = files.map((file) => {
     const path = relative(out, join(tools, file)).replaceAll(sep, '/')
     return `    ${text(file)}: () => import(${text(`./${path}`)}),`
   })
   // Tools may share a view, which is then in the upload once.
   const readers = new Map<string, string>()
-  const inlined = statics.map(({ entry, mimeType, body }) => {
-    const value =
-      typeof body === 'string'
-        ? text(body)
-        : `Uint8Array.fromBase64(${text(body.toString('base64'))})`
-    if (!readers.has(value)) readers.set(value, `read${readers.size}`)
-    const module = `{ mimeType: ${text(mimeType)}, read: ${readers.get(value)} }`
+  const resources = statics.map(({ entry, mimeType, body }) => {
+    const reader = embed.reader(body)
+    if (!readers.has(reader)) readers.set(reader, `read${readers.size}`)
+    const module = `{ mimeType: ${text(mimeType)}, read: ${readers.get(reader)} }`
     return `    ${text(entry.file)}: async () => ({ default: ${module} }),`
   })
-  const head = [HEADER, ...[...readers].map(([value, name]) => `const ${name} = () => ${value}`)]
-  const load = [...imports, ...inlined].join('\n')
-  writeIfChanged(join(out, 'modules.d.ts'), TYPES)
-  writeIfChanged(
-    join(out, 'modules.js'),
-    `${head.join('\n')}\nexport default {\n  manifest: ${text(manifest)},\n  load: {\n${load}\n  },\n}\n`,
-  )
-}
-
-/** An index of no modules, whose server answers every request with what is wrong. */
-export function writeFailedIndex(out: string, manifest: Manifest, failure: string): void {
-  const modules = JSON.stringify({ manifest, failure, load: {} })
-  writeIfChanged(join(out, 'modules.d.ts'), TYPES)
-  writeIfChanged(join(out, 'modules.js'), `${HEADER}\nexport default ${modules}\n`)
-}
-
-/** A needless write would set off whatever watches the file. The rename lets none see half of it. */
-export function writeIfChanged(path: string, contents: string): void {
-  if (existsSync(path) && readFileSync(path, 'utf8') === contents) return
-  const partial = `${path}.${process.pid}`
-  writeFileSync(partial, contents)
-  renameSync(partial, path)
+  return [
+    HEADER,
+    embed.manifest(text(manifest)),
+    ...[...readers].map(([reader, name]) => `const ${name} = ${reader}`),
+    'export default {',
+    '  manifest,',
+    ...(failure ? [`  failure: ${text(failure)},`] : []),
+    '  load: {',
+    ...imports,
+    ...resources,
+    '  },',
+    '}\n',
+  ].join('\n')
 }

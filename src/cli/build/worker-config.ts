@@ -2,12 +2,14 @@ import { createHash } from 'node:crypto'
 import { existsSync, readFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import type { BuildOptions } from 'esbuild'
+import type { Unstable_Config } from 'wrangler'
 import { Failure } from '../failure.ts'
-import { writeIfChanged } from './index-file.ts'
+import { isSplit, splitFault } from './split-settings.ts'
+import { writeIfChanged } from './write.ts'
 
 const CONFIG_FILES = ['wrangler.json', 'wrangler.jsonc', 'wrangler.toml']
 
-/** What a module's top-level code can see of the project's wrangler configuration. */
+/** What the build needs of the project's wrangler configuration. */
 export interface WorkerConfig {
   compatibilityDate: string
   compatibilityFlags: string[]
@@ -16,6 +18,9 @@ export interface WorkerConfig {
   alias: Record<string, string>
   rules: { type: string; globs: string[] }[]
   compiler: Pick<BuildOptions, 'define' | 'jsxFactory' | 'jsxFragment' | 'tsconfig'>
+  keepNames: boolean
+  /** Whether the build bundles the Worker, in place of wrangler. */
+  isSplit: boolean
 }
 
 export function findConfig(project: string): string {
@@ -37,20 +42,29 @@ export async function readWorkerConfig(project: string, out: string): Promise<Wo
   const kept = existsSync(cache) ? JSON.parse(readFileSync(cache, 'utf8')) : undefined
   if (kept?.key === key) return kept.config
 
-  const config = await askWrangler(path)
+  const config = await askWrangler(path, out)
   writeIfChanged(cache, JSON.stringify({ key, config }))
   return config
 }
 
-async function askWrangler(path: string): Promise<WorkerConfig> {
+async function askWrangler(path: string, out: string): Promise<WorkerConfig> {
   const wrangler = await import('wrangler')
-  let read: ReturnType<typeof wrangler.unstable_readConfig>
-  try {
-    read = wrangler.unstable_readConfig({ config: path }, { hideWarnings: true })
-  } catch (error) {
-    throw new Failure(`${path}: ${Object(error).message}`)
+  const readFor = (env?: string): Unstable_Config => {
+    try {
+      return wrangler.unstable_readConfig({ config: path, env }, { hideWarnings: true })
+    } catch (error) {
+      throw new Failure(`${path}: ${Object(error).message}`)
+    }
   }
+  const read = readFor()
   if (!read.compatibility_date) throw new Failure(`${path} needs a compatibility_date.`)
+  if (isSplit(read, out)) {
+    // wrangler does not pass --env on, so without this variable the build may be for any of them.
+    const names = process.env.CLOUDFLARE_ENV === undefined ? read.definedEnvironments : undefined
+    const others = (names ?? []).map(readFor).filter((other) => isSplit(other, out))
+    const fault = splitFault(read, others)
+    if (fault) throw new Failure(`${path}: ${fault}`)
+  }
   const bound = wrangler.unstable_convertConfigBindingsToStartWorkerBindings(read) ?? {}
   return {
     compatibilityDate: read.compatibility_date,
@@ -65,5 +79,7 @@ async function askWrangler(path: string): Promise<WorkerConfig> {
       jsxFragment: read.jsx_fragment,
       tsconfig: read.tsconfig && resolve(read.tsconfig),
     },
+    keepNames: read.keep_names ?? true,
+    isSplit: isSplit(read, out),
   }
 }

@@ -3,14 +3,9 @@ import { writeFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { join } from 'node:path'
 import type { WorkerConfig } from './worker-config.ts'
+import { type WorkerFiles, workerdFieldOf } from './worker-module.ts'
 
 const TIMEOUT_MS = 60_000
-
-/** A file in the folder where workerd runs. `type` is its field in workerd's configuration. */
-export interface WorkerModule {
-  name: string
-  type: 'esModule' | 'text' | 'data' | 'wasm'
-}
 
 export interface Run {
   printed: string
@@ -27,9 +22,13 @@ function workerdPath(): string {
  * Runs the `test` handler of the first module in workerd, with no network. Going through miniflare
  * would add a second to every save.
  */
-export function runInWorkerd(folder: string, files: WorkerModule[], config: WorkerConfig): Run {
+export function runInWorkerd(folder: string, files: WorkerFiles, config: WorkerConfig): Run {
   const text = JSON.stringify
-  const modules = files.map(({ name, type }) => `(name = "${name}", ${type} = embed "${name}")`)
+  const modules = [...files].flatMap(([name, contents]) => {
+    const field = workerdFieldOf(name)
+    writeFileSync(join(folder, name), contents)
+    return field ? `(name = ${text(name)}, ${field} = embed ${text(name)})` : []
+  })
   const bindings = Object.entries(config.vars).map(([name, value], index) => {
     writeFileSync(join(folder, `${index}.json`), text(value))
     return `(name = ${text(name)}, json = embed "${index}.json")`

@@ -22,7 +22,7 @@ export function write(folder, files) {
 }
 
 /** A project for the current test, on this checkout's runtime. `config` is added to wrangler's. */
-export function createProject(files, config = '') {
+export function createProject(files, config = '', main = 'src/worker.ts') {
   const project = realpathSync(mkdtempSync(join(tmpdir(), 'edgemcp project ')))
   onTestFinished(() => rmSync(project, { recursive: true, force: true, maxRetries: 5 }))
   symlinkSync(join(ROOT, 'node_modules'), join(project, 'node_modules'), 'junction')
@@ -33,7 +33,7 @@ export function createProject(files, config = '') {
     }),
     'wrangler.toml': `
 name = "project"
-main = "src/worker.ts"
+main = "${main}"
 compatibility_date = "2026-12-01"
 build = { command = ${JSON.stringify(command)}, watch_dir = ["src", "tools"] }
 ${config}`,
@@ -44,6 +44,13 @@ export default createServer({ name: 'project', version: '1.0.0', modules }).app`
     ...files,
   })
   return project
+}
+
+export const SPLIT_MAIN = '.edgemcp/worker/index.mjs'
+
+export function createSplitProject(files, config = '') {
+  const rule = '[[rules]]\ntype = "ESModule"\nglobs = ["**/*.mjs"]'
+  return createProject(files, `no_bundle = true\n${config}\n${rule}`, SPLIT_MAIN)
 }
 
 /** `files` are by their paths inside tools/. */

@@ -1,41 +1,14 @@
-import { spawn } from 'node:child_process'
-import { once } from 'node:events'
 import { rmSync } from 'node:fs'
 import { join } from 'node:path'
-import { expect, onTestFinished, test } from 'vitest'
-import { ROOT } from '../../support/bundle.ts'
-import { modern, textOf } from '../../support/wire.ts'
-import { createProject, source, TOOL, write } from './project.ts'
+import { expect, test } from 'vitest'
+import { textOf } from '../../support/wire.ts'
+import { createProject, createSplitProject, source, TOOL, write } from './project.ts'
+import { dev, wrangler } from './wrangler.ts'
 
-/** Runs the real command in a project, until it or the test ends. */
-function wrangler(project, ...args) {
-  const child = spawn(
-    process.execPath,
-    [join(ROOT, 'node_modules/wrangler/bin/wrangler.js'), ...args],
-    {
-      cwd: project,
-      stdio: ['ignore', 'pipe', 'pipe'],
-      env: { ...process.env, NO_COLOR: '1', WRANGLER_REGISTRY_PATH: join(project, '.registry') },
-    },
-  )
-  const run = { output: '', exited: once(child, 'close').then(([code]) => code) }
-  for (const stream of [child.stdout, child.stderr]) {
-    stream.on('data', (text) => {
-      run.output += text
-    })
-  }
-  onTestFinished(async () => {
-    child.kill()
-    await run.exited
-  })
-  return run
-}
-
-async function dev(project) {
-  const run = wrangler(project, 'dev', '--ip', '127.0.0.1', '--port', '0', '--inspector-port', '0')
-  await expect.poll(() => run.output, { timeout: 90_000 }).toMatch(/Ready on \S+\s/)
-  return Object.assign(run, modern(`${run.output.match(/Ready on (\S+)/)[1]}/mcp`))
-}
+const FORMS = [
+  ['one script', createProject],
+  ['split', createSplitProject],
+]
 
 const saying = (text) => source('tool', `run: () => '${text}'`)
 
@@ -84,10 +57,13 @@ jsx_factory = "h"
 vars = { REGION = "eu" }
 define = { RELEASE = "7" }
 alias = { not-installed = "./tools/_data/stub.js" }
-rules = [{ type = "Text", globs = ["**/*.md"], fallthrough = true }]`
+[[rules]]
+type = "Text"
+globs = ["**/*.md"]
+fallthrough = true`
 
-test("a module's imports mean the same to the build as to wrangler", async () => {
-  const server = await dev(createProject(IMPORTS, CONFIG))
+test.for(FORMS)("a module's imports mean the same built and served: %s", async ([, create]) => {
+  const server = await dev(create(IMPORTS, CONFIG))
   const seen = ['eu', 'd41d', 'aliased', 42, 'em', '# Guide', [4], 'b', 'npm', 'SELECT 1', 3, 7]
   const { result, error } = await server.request('tools/list')
   expect(error).toBeUndefined()
@@ -95,44 +71,51 @@ test("a module's imports mean the same to the build as to wrangler", async () =>
   expect(JSON.parse(textOf(await server.call('imports')))).toEqual(seen)
 })
 
-test('wrangler deploy builds the index itself, and stops at a fault with its path', async () => {
-  const project = createProject({ 'tools/a_b.ts': TOOL })
-  const sound = wrangler(project, 'deploy', '--dry-run')
-  expect(await sound.exited, sound.output).toBe(0)
-  expect(sound.output).toContain('Total Upload')
+test.for(FORMS)(
+  'wrangler deploy builds, and stops at a fault with its path: %s',
+  async ([, create]) => {
+    const project = create({ 'tools/a_b.ts': TOOL })
+    const sound = wrangler(project, 'deploy', '--dry-run')
+    expect(await sound.exited, sound.output).toBe(0)
+    expect(sound.output).toContain('Total Upload')
 
-  write(project, { 'tools/a/b.ts': TOOL })
-  const faulty = wrangler(project, 'deploy', '--dry-run')
-  expect(await faulty.exited).toBe(1)
-  expect(faulty.output).toContain('tools/a/b.ts: its name, a_b, is also that of tools/a_b.ts')
-  expect(faulty.output).not.toContain('Total Upload')
-})
+    write(project, { 'tools/a/b.ts': TOOL })
+    const faulty = wrangler(project, 'deploy', '--dry-run')
+    expect(await faulty.exited).toBe(1)
+    expect(faulty.output).toContain('tools/a/b.ts: its name, a_b, is also that of tools/a_b.ts')
+    expect(faulty.output).not.toContain('Total Upload')
+  },
+)
 
-test('under wrangler dev, every change to tools/ takes effect with no restart', {
-  timeout: 300_000,
-}, async () => {
-  const project = createProject({ 'tools/first.ts': '' })
-  const server = await dev(project)
-  const answer = (name) =>
-    expect.poll(
-      async () => {
-        const reply = await server.call(name)
-        return reply.error?.message ?? textOf(reply)
-      },
-      { timeout: 60_000, interval: 200 },
-    )
+test.for(FORMS)(
+  'under wrangler dev, every change to tools/ takes effect with no restart: %s',
+  {
+    timeout: 300_000,
+  },
+  async ([, create]) => {
+    const project = create({ 'tools/first.ts': '' })
+    const server = await dev(project)
+    const answer = (name) =>
+      expect.poll(
+        async () => {
+          const reply = await server.call(name)
+          return reply.error?.message ?? textOf(reply)
+        },
+        { timeout: 60_000, interval: 200 },
+      )
 
-  await answer('first').toContain('tools/first.ts: it exports no module')
-  write(project, { 'tools/first.ts': saying('first'), 'tools/new/tool.ts': saying('added') })
-  await answer('new_tool').toBe('added')
-  write(project, { 'tools/new/tool.ts': saying('changed') })
-  await answer('new_tool').toBe('changed')
-  write(project, { 'tools/new/tool.ts': 'export default tool({' })
-  await answer('new_tool').toContain('tools/new/tool.ts:1:')
-  await expect.poll(() => server.output).toContain('tools/new/tool.ts:1:')
-  write(project, { 'tools/new/tool.ts': saying('mended') })
-  await answer('new_tool').toBe('mended')
-  rmSync(join(project, 'tools/new'), { recursive: true })
-  await answer('new_tool').toContain('Unknown tool')
-  await answer('first').toBe('first')
-})
+    await answer('first').toContain('tools/first.ts: it exports no module')
+    write(project, { 'tools/first.ts': saying('first'), 'tools/new/tool.ts': saying('added') })
+    await answer('new_tool').toBe('added')
+    write(project, { 'tools/new/tool.ts': saying('changed') })
+    await answer('new_tool').toBe('changed')
+    write(project, { 'tools/new/tool.ts': 'export default tool({' })
+    await answer('new_tool').toContain('tools/new/tool.ts:1:')
+    await expect.poll(() => server.output).toContain('tools/new/tool.ts:1:')
+    write(project, { 'tools/new/tool.ts': saying('mended') })
+    await answer('new_tool').toBe('mended')
+    rmSync(join(project, 'tools/new'), { recursive: true })
+    await answer('new_tool').toContain('Unknown tool')
+    await answer('first').toBe('first')
+  },
+)
