@@ -6,6 +6,7 @@ import { callerCases, comparedCases, heavyCases } from './requests/cases.ts'
 import { chart } from './requests/chart.ts'
 import { startIssuer } from './requests/issuer.ts'
 import { measureCases, measureSaves, measureStarts, measureUpload } from './requests/measure.ts'
+import { SPLIT } from './requests/projects.ts'
 import { report } from './requests/report.ts'
 import { ROOT } from './support.ts'
 
@@ -26,6 +27,7 @@ const figures = {
   starts: await stage('start-up', measureStarts),
   uploadBytes: stage('the upload', measureUpload),
   saves: await stage('saves under wrangler dev', measureSaves),
+  splitSaves: await stage('saves of a split Worker', () => measureSaves(SPLIT)),
 }
 issuer.stop()
 

@@ -23,27 +23,37 @@ const config = join(ROOT, 'wrangler.toml')
 export const { compatibilityDate, additionalUnboundDurableObjects } =
   unstable_getMiniflareWorkerOptions(config).workerOptions
 
+export interface ProjectOptions {
+  /** Its node_modules. */
+  packages?: string
+  /** wrangler settings that differ from this repository's. */
+  settings?: object
+}
+
+/** A Worker's modules, the entry first. */
+export type Upload = { type: 'ESModule' | 'Text'; path: string; contents: string }[]
+
 /**
  * A temporary project of these files, with this repository's wrangler settings. One whose entry
- * does not import edgemcp has no build step and no Durable Objects. `packages` is its node_modules.
+ * does not import edgemcp has no build step and no Durable Objects.
  */
 export function writeProject(
   name: string,
   files: Record<string, string>,
-  packages = join(ROOT, 'node_modules'),
+  { packages = join(ROOT, 'node_modules'), settings = {} }: ProjectOptions = {},
 ): string {
   const folder = mkdtempSync(join(tmpdir(), `edgemcp-bench-${name}-`))
   const { build, exports, ...shared } = experimental_readRawConfig({ config }).rawConfig
   const command = `"${process.execPath}" "${join(ROOT, 'src/cli/main.ts')}" build`
   const isOurs = files['src/worker.ts']?.includes("from 'edgemcp'")
   const paths = { edgemcp: [join(ROOT, 'src/index.ts')] }
-  const settings = {
+  const configs = {
     'wrangler.json': JSON.stringify(
-      isOurs ? { ...shared, exports, build: { ...build, command } } : shared,
+      isOurs ? { ...shared, exports, build: { ...build, command }, ...settings } : shared,
     ),
     'tsconfig.json': JSON.stringify({ compilerOptions: { paths } }),
   }
-  for (const [path, text] of Object.entries({ ...settings, ...files })) {
+  for (const [path, text] of Object.entries({ ...configs, ...files })) {
     mkdirSync(dirname(join(folder, path)), { recursive: true })
     writeFileSync(join(folder, path), text)
   }
@@ -53,13 +63,21 @@ export function writeProject(
 
 export const WRANGLER = join(ROOT, 'node_modules/wrangler/bin/wrangler.js')
 
-/** The script that `wrangler deploy` would upload for the project in `folder`. */
-export function uploadOf(folder: string): string {
+/** What `wrangler deploy` would upload for the project in `folder`. */
+export function uploadOf(folder: string): Upload {
   const out = mkdtempSync(join(tmpdir(), 'edgemcp-upload-'))
   try {
     const args = [WRANGLER, 'deploy', '--dry-run', '--outdir', out]
     execFileSync(process.execPath, args, { cwd: folder, stdio: 'pipe', timeout: 300_000 })
-    return readFileSync(join(out, 'worker.js'), 'utf8')
+    const isEntry = (path: string): boolean => path === 'worker.js' || path === 'index.mjs'
+    return readdirSync(out)
+      .filter((path) => /\.(?:m?js|txt)$/.test(path))
+      .sort((a, b) => Number(isEntry(b)) - Number(isEntry(a)))
+      .map((path) => ({
+        type: path.endsWith('.txt') ? 'Text' : 'ESModule',
+        path,
+        contents: readFileSync(join(out, path), 'utf8'),
+      }))
   } finally {
     rmSync(out, { recursive: true })
   }
@@ -68,9 +86,9 @@ export function uploadOf(folder: string): string {
 export function deployBundle(
   name: string,
   files: Record<string, string>,
-  packages?: string,
-): string {
-  const folder = writeProject(name, files, packages)
+  options?: ProjectOptions,
+): Upload {
+  const folder = writeProject(name, files, options)
   try {
     return uploadOf(folder)
   } finally {
@@ -95,8 +113,8 @@ export interface Workerd {
   stop(): Promise<void>
 }
 
-/** One script in a workerd process of its own. `worker` and `shared` are miniflare's options. */
-export async function startWorkerd(script: string, worker = {}, shared = {}): Promise<Workerd> {
+/** One Worker in a workerd process of its own. `worker` and `shared` are miniflare's options. */
+export async function startWorkerd(modules: Upload, worker = {}, shared = {}): Promise<Workerd> {
   const storage = mkdtempSync(join(tmpdir(), 'edgemcp-state-'))
   const children = []
   const onSpawn = ({ process }) => children.push(process)
@@ -104,8 +122,8 @@ export async function startWorkerd(script: string, worker = {}, shared = {}): Pr
   const main = {
     name: 'main',
     compatibilityDate,
-    modules: [{ type: 'ESModule', path: 'worker.js', contents: script }],
-    additionalUnboundDurableObjects: script.includes(' as Hub')
+    modules,
+    additionalUnboundDurableObjects: modules[0].contents.includes(' as Hub')
       ? additionalUnboundDurableObjects
       : [],
     unsafeDirectSockets: [{ host: '127.0.0.1' }],

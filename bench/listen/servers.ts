@@ -29,6 +29,7 @@ export function buildServers(): Record<string, () => Promise<Workerd>> {
   const durableObjects = { FLOOR: { className: 'Floor', useSQLite: true } }
   return {
     edgemcp: () => startWorkerd(ours),
-    floor: () => startWorkerd(floor, { durableObjects }),
+    floor: () =>
+      startWorkerd([{ type: 'ESModule', path: 'floor.js', contents: floor }], { durableObjects }),
   }
 }

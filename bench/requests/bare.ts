@@ -1,34 +1,49 @@
-import { spawn } from 'node:child_process'
+import { execFileSync, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { createInterface } from 'node:readline'
-import { compatibilityDate, cpuMicrosOf, type Workerd } from '../support.ts'
+import { compatibilityDate, cpuMicrosOf, type Upload, type Workerd } from '../support.ts'
 
 const WORKERD = createRequire(import.meta.url)('workerd').default
 
-/** A script alone in workerd. Starting miniflare's own Workers takes more CPU than any server here. */
-export async function startBare(
-  script: string,
-  vars: Record<string, string>,
-): Promise<Omit<Workerd, 'residentBytes'>> {
+/**
+ * workerd's configuration for an upload, compiled beforehand. Reading the text form costs CPU for
+ * each module, which is no part of starting a Worker.
+ */
+export function compileBare(upload: Upload, vars: Record<string, string>): Buffer {
   const folder = mkdtempSync(join(tmpdir(), 'edgemcp-bare-'))
   const bindings = Object.entries(vars).map(
     ([name, text]) => `(name = "${name}", text = "${text}")`,
   )
-  writeFileSync(join(folder, 'worker.js'), script)
+  const modules = upload.map(({ type, path, contents }) => {
+    writeFileSync(join(folder, path), contents)
+    return `(name = "${path}", ${type === 'Text' ? 'text' : 'esModule'} = embed "${path}")`
+  })
   writeFileSync(
     join(folder, 'config.capnp'),
     `using Workerd = import "/workerd/workerd.capnp";
      const config :Workerd.Config = (
        services = [(name = "main", worker = (
-         modules = [(name = "worker.js", esModule = embed "worker.js")],
+         modules = [${modules}],
          compatibilityDate = "${compatibilityDate}", bindings = [${bindings}]))],
        sockets = [(name = "http", address = "127.0.0.1:0", http = (), service = "main")]);`,
   )
-  const child = spawn(WORKERD, ['serve', 'config.capnp', '--control-fd=3'], {
+  try {
+    const args = ['compile', '--config-only', 'config.capnp']
+    return execFileSync(WORKERD, args, { cwd: folder, maxBuffer: Number.POSITIVE_INFINITY })
+  } finally {
+    rmSync(folder, { recursive: true })
+  }
+}
+
+/** A Worker alone in workerd. Starting miniflare's own Workers takes more CPU than any server here. */
+export async function startBare(config: Buffer): Promise<Omit<Workerd, 'residentBytes'>> {
+  const folder = mkdtempSync(join(tmpdir(), 'edgemcp-bare-'))
+  writeFileSync(join(folder, 'config.bin'), config)
+  const child = spawn(WORKERD, ['serve', '--binary', 'config.bin', '--control-fd=3'], {
     cwd: folder,
     stdio: ['ignore', 'ignore', 'ignore', 'pipe'],
   })

@@ -1,14 +1,15 @@
 import assert from 'node:assert/strict'
 import { join } from 'node:path'
-import { deployBundle, ROOT, startWorkerd, type Workerd } from '../support.ts'
+import { deployBundle, ROOT, startWorkerd, type Upload, type Workerd } from '../support.ts'
 import { AUDIENCE } from './issuer.ts'
 import { legacy, modern, post, type Request, resultOf } from './load.ts'
 import * as projects from './projects.ts'
 
 export const SIZES = [5, 50, 500]
-export const SERVERS = ['edgemcp', 'mcp-lite', 'SDK'] as const
+export const FLOORS = ['floor', 'floor with headers'] as const
+export const SERVERS = ['edgemcp', 'edgemcp split', 'mcp-lite', 'SDK'] as const
 
-export type ServerName = (typeof SERVERS)[number] | 'floor'
+export type ServerName = keyof typeof PROJECTS
 
 export interface Case {
   name: string
@@ -24,19 +25,22 @@ const API_KEY = 'k'.repeat(43)
 /** As deployed: not local mode, so that the caller is identified, and with a sealing key. */
 export const DEPLOYED = { MCP_PUBLIC: 'true', MCP_SECRET: 's'.repeat(44) }
 
-const scripts = new Map<string, string>()
+const PROJECTS = {
+  floor: [projects.floor, { packages: PEERS }],
+  'floor with headers': [projects.floorWithHeaders, { packages: PEERS }],
+  edgemcp: [projects.ours, {}],
+  'edgemcp split': [projects.ours, { settings: projects.SPLIT }],
+  'mcp-lite': [projects.lite, { packages: PEERS }],
+  SDK: [projects.sdk, { packages: PEERS }],
+} as const
 
-export function scriptOf(server: ServerName, tools: number): string {
-  const key = server === 'floor' ? server : `${server}-${tools}`
-  const project = {
-    floor: projects.floor,
-    edgemcp: projects.ours,
-    'mcp-lite': projects.lite,
-    SDK: projects.sdk,
-  }
-  const packages = server === 'edgemcp' ? undefined : PEERS
-  if (!scripts.has(key)) scripts.set(key, deployBundle(key, project[server](tools), packages))
-  return scripts.get(key)
+const uploads = new Map<string, Upload>()
+
+export function uploadFor(server: ServerName, tools = 0): Upload {
+  const key = `${server}-${tools}`
+  const [project, options] = PROJECTS[server]
+  if (!uploads.has(key)) uploads.set(key, deployBundle(key, project(tools), options))
+  return uploads.get(key)
 }
 
 /** mcp-lite has only the 2025 protocol, whose requests are shorter. */
@@ -65,11 +69,13 @@ async function repeated(
 }
 
 export async function comparedCases(): Promise<Case[]> {
-  const floor = await startWorkerd(scriptOf('floor', 0))
-  const cases = [await repeated('call floor', floor, callOf('floor'))]
+  const cases: Case[] = []
+  for (const name of FLOORS) {
+    cases.push(await repeated(`call ${name}`, await startWorkerd(uploadFor(name)), callOf(name)))
+  }
   for (const tools of SIZES) {
     for (const name of SERVERS) {
-      const server = await startWorkerd(scriptOf(name, tools), { bindings: DEPLOYED })
+      const server = await startWorkerd(uploadFor(name, tools), { bindings: DEPLOYED })
       const list = (name === 'mcp-lite' ? legacy : modern)('tools/list')
       const checkList = (result): void => {
         assert.equal(result.tools.filter((tool) => tool.inputSchema.properties.query).length, tools)
@@ -90,8 +96,8 @@ export async function callerCases(issuer: { url: string; token: string }): Promi
     MCP_OAUTH_ISSUER: issuer.url,
     MCP_OAUTH_AUDIENCE: AUDIENCE,
   }
-  const script = scriptOf('edgemcp', 50)
-  const server = await startWorkerd(script, { bindings })
+  const upload = uploadFor('edgemcp', 50)
+  const server = await startWorkerd(upload, { bindings })
   const bearing = (token: string): Request =>
     callOf('edgemcp', ARGUMENTS, { authorization: `Bearer ${token}` })
   const clientInfo = { name: 'bench', version: '1' }
@@ -102,7 +108,7 @@ export async function callerCases(issuer: { url: string; token: string }): Promi
   })
   const session = { 'mcp-session-id': (await post(server, opening)).headers['mcp-session-id'] }
   const limit = { namespace_id: '1', simple: { limit: 1_000_000_000, period: 60 } }
-  const limited = await startWorkerd(script, { bindings, ratelimits: { MCP_RATE_LIMIT: limit } })
+  const limited = await startWorkerd(upload, { bindings, ratelimits: { MCP_RATE_LIMIT: limit } })
   return [
     await repeated('plain', server, callOf('edgemcp')),
     await repeated('legacy', server, callOf('mcp-lite', ARGUMENTS, session)),
@@ -113,7 +119,7 @@ export async function callerCases(issuer: { url: string; token: string }): Promi
 }
 
 export async function heavyCases(): Promise<Case[]> {
-  const large = await startWorkerd(scriptOf('edgemcp', 50), { bindings: DEPLOYED })
+  const large = await startWorkerd(uploadFor('edgemcp', 50), { bindings: DEPLOYED })
   const withBytes = async (name: string, bytes: number): Promise<Case> => {
     const args = { ...ARGUMENTS, query: 'a word '.repeat(bytes / 7) }
     const check = (result): void => checkCall(result, args)

@@ -5,15 +5,24 @@ import { join } from 'node:path'
 import { setTimeout as wait } from 'node:timers/promises'
 import { gzipSync } from 'node:zlib'
 import { ROOT, uploadOf, WRANGLER, writeProject } from '../support.ts'
-import { startBare } from './bare.ts'
-import { type Case, callOf, checkCall, DEPLOYED, SERVERS, SIZES, scriptOf } from './cases.ts'
+import { compileBare, startBare } from './bare.ts'
+import {
+  type Case,
+  callOf,
+  checkCall,
+  DEPLOYED,
+  SERVERS,
+  type ServerName,
+  SIZES,
+  uploadFor,
+} from './cases.ts'
 import { drive, modern, post, resultOf, type Sample } from './load.ts'
 import { ours, searchTool } from './projects.ts'
 
 const ROUNDS = 45
 const WARM_UP_MS = 4000
 const SAMPLE_MS = 60
-const STARTS = 15
+const STARTS = 41
 const SAVES = 5
 
 /** Every case once in each round, so that a slow spell of the machine falls on all of them. */
@@ -38,15 +47,22 @@ export async function measureCases(cases: Case[]): Promise<Record<string, Sample
 
 /** CPU in µs from the start of a workerd process to its first answer to a call. */
 export async function measureStarts(): Promise<Record<string, number[]>> {
-  const servers = [['floor', 0], ...SIZES.flatMap((tools) => SERVERS.map((name) => [name, tools]))]
-  const samples: Record<string, number[]> = {}
+  const compile = (name: ServerName, tools?: number) => ({
+    name,
+    key: tools ? `${name} ${tools}` : name,
+    config: compileBare(uploadFor(name, tools), DEPLOYED),
+  })
+  const servers = [
+    compile('floor'),
+    ...SIZES.flatMap((tools) => SERVERS.map((name) => compile(name, tools))),
+  ]
+  const samples = Object.fromEntries(servers.map(({ key }) => [key, []]))
   for (let round = 0; round < STARTS; round++) {
-    for (const [name, tools] of servers) {
-      const server = await startBare(scriptOf(name, tools), DEPLOYED)
+    for (const { name, key, config } of round % 2 ? servers : servers.toReversed()) {
+      const server = await startBare(config)
       try {
         checkCall(resultOf(await post(server, callOf(name))))
-        const key = name === 'floor' ? name : `${name} ${tools}`
-        samples[key] = [...(samples[key] ?? []), server.cpuMicros()]
+        samples[key].push(server.cpuMicros())
       } finally {
         await server.stop()
       }
@@ -56,12 +72,16 @@ export async function measureStarts(): Promise<Record<string, number[]>> {
 }
 
 export function measureUpload(): number {
-  return gzipSync(uploadOf(ROOT)).length
+  return gzipSync(
+    uploadOf(ROOT)
+      .map(({ contents }) => contents)
+      .join(''),
+  ).length
 }
 
 /** Milliseconds from saving one of 50 tools under `wrangler dev` until the list shows it. */
-export async function measureSaves(): Promise<number[]> {
-  const folder = writeProject('dev', ours(50))
+export async function measureSaves(settings = {}): Promise<number[]> {
+  const folder = writeProject('dev', ours(50), { settings })
   const args = [WRANGLER, 'dev', '--port', '0', '--inspector-port', '0']
   const dev = spawn(process.execPath, args, { cwd: folder, timeout: 180_000 })
   const exited = once(dev, 'exit')

@@ -24,10 +24,19 @@ const sharedTools = (count: number): string => `
       `{ name: 'search_${index}', description: ${description(index)}, inputSchema: ${input(index)}, handler: ${HANDLER} }`,
   )}]`
 
-export const floor = (): Files => ({
+export const floor = (): Files => bare('')
+
+/** It reads the headers that a server's checks need, and checks nothing. */
+export const floorWithHeaders = (): Files =>
+  bare(`const { headers } = request
+    for (const name of ['origin', 'authorization', 'cf-connecting-ip', 'accept', 'content-type',
+      'content-length', 'mcp-protocol-version', 'mcp-method', 'mcp-name']) headers.get(name)`)
+
+const bare = (first: string): Files => ({
   'src/worker.ts': `
     export default {
       async fetch(request) {
+        ${first}
         const { id, params } = await request.json()
         const { query, limit, tags } = params.arguments
         const result = { content: [{ type: 'text', text: ${TEXT} }] }
@@ -78,6 +87,14 @@ export const ours = (count: number): Files => ({
     export const { Hub, Session, Steps, Store, Task } = server.objects
     export default server.app`,
 })
+
+/** The wrangler settings of a split Worker. */
+export const SPLIT = {
+  main: '.edgemcp/worker/index.mjs',
+  no_bundle: true,
+  rules: [{ type: 'ESModule', globs: ['**/*.mjs'] }],
+  minify: undefined,
+}
 
 /** Tools that use Durable Objects, which no peer has anything like. */
 export const stateful = (): Files => ({

@@ -1,7 +1,7 @@
 import { availableParallelism, cpus } from 'node:os'
 import workerd from 'workerd/package.json' with { type: 'json' }
 import { median, quantile } from '../support.ts'
-import { SERVERS, SIZES } from './cases.ts'
+import { FLOORS, SERVERS, SIZES } from './cases.ts'
 import type { Sample } from './load.ts'
 
 export interface Figures {
@@ -9,6 +9,7 @@ export interface Figures {
   starts: Record<string, number[]>
   uploadBytes: number
   saves: number[]
+  splitSaves: number[]
 }
 
 const whole = (value: number): string => Math.round(value).toLocaleString('en-US')
@@ -27,11 +28,11 @@ function aboveFloor({ starts }: Figures, name: string): number[] {
 }
 
 function targets(figures: Figures): string[][] {
-  const { requests, uploadBytes, saves } = figures
+  const { requests, uploadBytes, saves, splitSaves } = figures
   const row = (measure: string, value: number, most: number, unit = '×'): string[] => [
     measure,
     `${value.toFixed(unit === '×' ? 2 : 1)} ${unit}`,
-    `${most} ${unit}`,
+    `${Number(most.toFixed(2))} ${unit}`,
     value <= most ? 'met' : '**missed**',
   ]
   const ratio = (a: string, b: string): number =>
@@ -55,7 +56,7 @@ function targets(figures: Figures): string[][] {
     row(
       'A list, 500 tools, against mcp-lite',
       ratio('list edgemcp 500', 'list mcp-lite 500'),
-      0.33,
+      1 / 3,
     ),
     row('A 2025 call in a session, against a modern one', ratio('legacy', 'plain'), 1.3),
     row('A call with an API key, against a plain one', ratio('key', 'plain'), 1.5),
@@ -65,9 +66,11 @@ function targets(figures: Figures): string[][] {
       start('edgemcp 500') / start('SDK 500'),
       0.25,
     ),
+    row('The same, as a split Worker', start('edgemcp split 500') / start('SDK 500'), 0.25),
     row('A 4 MB argument, against one of 400 KB', ratio('4 MB', '400 KB'), 12),
     row("The template's upload, gzipped", uploadBytes / 1024, 100, 'KiB'),
     row('From a save until it is live, 50 tools', median(saves) / 1000, 3, 's'),
+    row('The same, as a split Worker', median(splitSaves) / 1000, 3, 's'),
   ]
 }
 
@@ -110,7 +113,7 @@ export function report(figures: Figures): string {
         'Lists/s',
         'Start-up above the floor, ms',
       ],
-      [['floor', '', ...cells('call floor'), '', '', ''], ...compared],
+      [...FLOORS.map((name) => [name, '', ...cells(`call ${name}`), '', '', '']), ...compared],
     ),
     table(
       ['edgemcp', 'µs', 'Per second'],
