@@ -19,9 +19,10 @@ import {
 import { drive, modern, post, resultOf, type Sample } from './load.ts'
 import { ours, searchTool } from './projects.ts'
 
-const ROUNDS = 45
+const ROUNDS = 60
 const WARM_UP_MS = 4000
-const SAMPLE_MS = 60
+/** Long enough that most samples have their share of garbage collection. */
+const SAMPLE_MS = 150
 const STARTS = 41
 const SAVES = 5
 

@@ -31,8 +31,8 @@ function targets(figures: Figures): string[][] {
   const { requests, uploadBytes, saves, splitSaves } = figures
   const row = (measure: string, value: number, most: number, unit = '×'): string[] => [
     measure,
-    `${value.toFixed(unit === '×' ? 2 : 1)} ${unit}`,
-    `${Number(most.toFixed(2))} ${unit}`,
+    `${value.toPrecision(3)} ${unit}`,
+    `${Number(most.toPrecision(3))} ${unit}`,
     value <= most ? 'met' : '**missed**',
   ]
   const ratio = (a: string, b: string): number =>
