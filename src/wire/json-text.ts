@@ -27,12 +27,13 @@ export function asString(json: JsonText): string {
 
 export function asBody(json: JsonText): BodyInit {
   if (typeof json === 'string') return json
-  // Not a byte stream, which would take the kept buffer away from the next request.
+  // Not one buffer that each request writes its id into, since workerd has not always copied a body.
+  // Nor a byte stream, which would take the kept bytes away from the next request.
+  const parts = [encoder.encode(json.before), json.kept, encoder.encode(json.after)]
   return new ReadableStream({
+    expectedLength: parts.reduce((sum, { length }) => sum + length, 0),
     start(controller) {
-      controller.enqueue(encoder.encode(json.before))
-      controller.enqueue(json.kept)
-      controller.enqueue(encoder.encode(json.after))
+      for (const part of parts) controller.enqueue(part)
       controller.close()
     },
   })

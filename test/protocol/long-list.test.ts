@@ -20,6 +20,8 @@ test.for([
   expect(replies.map(({ messages }) => messages)).toMatchObject(
     ids.map((id) => [{ id, result: { tools: [WORDY] } }]),
   )
+  const [{ headers, text }] = replies
+  expect(Number(headers.get('content-length'))).toBe(Buffer.byteLength(text))
 })
 
 test("one caller's long list is not another's", async () => {
