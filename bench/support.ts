@@ -43,7 +43,9 @@ export function writeProject(
   { packages = join(ROOT, 'node_modules'), settings = {} }: ProjectOptions = {},
 ): string {
   const folder = mkdtempSync(join(tmpdir(), `edgemcp-bench-${name}-`))
-  const { build, exports, ...shared } = experimental_readRawConfig({ config }).rawConfig
+  const { build, exports, ...own } = experimental_readRawConfig({ config }).rawConfig
+  // A fork may be a split Worker, and then its peers must not be.
+  const shared = { ...own, main: 'src/worker.ts', no_bundle: false, minify: true }
   const command = `"${process.execPath}" "${join(ROOT, 'src/cli/main.ts')}" build`
   const isOurs = files['src/worker.ts']?.includes("from 'edgemcp'")
   const paths = { edgemcp: [join(ROOT, 'src/index.ts')] }

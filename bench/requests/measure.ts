@@ -37,6 +37,7 @@ export async function measureCases(cases: Case[]): Promise<Record<string, Sample
         const sample = await drive(server, operation, round ? SAMPLE_MS : WARM_UP_MS, connections)
         if (round > 0) samples[name].push(sample)
       }
+      if (round % 10 === 0) console.error(`  round ${round} of ${ROUNDS}`)
     }
   } finally {
     await Promise.all(
