@@ -1,14 +1,12 @@
 // The wrangler settings by which a project asks for a split Worker.
-import { dirname, join, matchesGlob, resolve } from 'node:path'
+import { basename, dirname, join, matchesGlob, resolve } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import type { Unstable_Config } from 'wrangler'
 import { ENTRY_MODULE, MODULE_TYPES } from './worker-module.ts'
 
 export const SOURCE_ENTRY = 'src/worker.ts'
 
-const SETTINGS = `main = ".edgemcp/worker/${ENTRY_MODULE}"
-no_bundle = true
-rules = [{ type = "ESModule", globs = ["**/*.mjs"] }]`
+const MAIN = `.edgemcp/worker/${ENTRY_MODULE}`
 
 /** What a bundler reads. With `no_bundle`, only the build does. */
 const BUNDLING = ['define', 'alias', 'jsx_factory', 'jsx_fragment', 'tsconfig', 'rules'] as const
@@ -29,22 +27,30 @@ export function sourceEntryOf(config: Unstable_Config): string | undefined {
 /** Why these settings would deploy a split Worker that lacks modules, or has another's code. */
 export function splitFault(config: Unstable_Config, others: Unstable_Config[]): string | undefined {
   const { main, no_bundle, find_additional_modules, base_dir, rules } = config
-  if (!main?.endsWith(ENTRY_MODULE) || !no_bundle || !uploads(rules, 'ESModule')) {
-    return `a split Worker needs all of these, above the first [table]:\n${SETTINGS}`
+  if (basename(main ?? '') !== ENTRY_MODULE) return `a split Worker's main must be "${MAIN}".`
+  if (!no_bundle) return 'a split Worker needs no_bundle set to true, beside main.'
+  if (!uploads(rules, 'ESModule')) {
+    return 'a split Worker needs, in rules, one of the type "ESModule" with the glob "**/*.mjs".'
   }
   if (find_additional_modules === false || base_dir !== undefined) {
     return 'wrangler would not find the modules of a split Worker. Remove find_additional_modules and base_dir.'
   }
   const lost = (['Text', 'Data', 'CompiledWasm'] as const).find((type) => !uploads(rules, type))
-  if (lost) return `in a split Worker, each rule of the type ${lost} needs fallthrough = true.`
+  if (lost) return `in a split Worker, each rule of the type ${lost} needs fallthrough set to true.`
   const differs = BUNDLING.find((key) =>
     others.some((other) => !isDeepStrictEqual(other[key], config[key])),
   )
   return (
     differs &&
-    `the environments of this split Worker differ in "${differs}", and the build cannot see --env. ` +
-      'Choose one with CLOUDFLARE_ENV=NAME, or the top level with CLOUDFLARE_ENV set empty.'
+    `a split Worker needs the same "${differs}" in every environment, since wrangler does not ` +
+      'tell the build its --env. Put what differs in vars.'
   )
+}
+
+/** Half of the settings would upload the TypeScript as it is, and a dry run would not object. */
+export function unsplitFault({ main = '', no_bundle }: Unstable_Config): string | undefined {
+  if (!no_bundle || !main.endsWith('.ts')) return undefined
+  return `with no_bundle, nothing compiles main. Remove it, or for a split Worker set main to "${MAIN}".`
 }
 
 /** wrangler has rules of its own for all but ESModule, which a rule without `fallthrough` ends. */

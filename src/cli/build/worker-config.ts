@@ -4,10 +4,13 @@ import { join, resolve } from 'node:path'
 import type { BuildOptions } from 'esbuild'
 import type { Unstable_Config } from 'wrangler'
 import { Failure } from '../failure.ts'
-import { isSplit, splitFault } from './split-settings.ts'
+import { isSplit, splitFault, unsplitFault } from './split-settings.ts'
 import { writeIfChanged } from './write.ts'
 
 const CONFIG_FILES = ['wrangler.json', 'wrangler.jsonc', 'wrangler.toml']
+
+/** wrangler's name for the settings outside any environment. */
+const TOP_LEVEL = ''
 
 /** What the build needs of the project's wrangler configuration. */
 export interface WorkerConfig {
@@ -58,13 +61,10 @@ async function askWrangler(path: string, out: string): Promise<WorkerConfig> {
   }
   const read = readFor()
   if (!read.compatibility_date) throw new Failure(`${path} needs a compatibility_date.`)
-  if (isSplit(read, out)) {
-    // wrangler does not pass --env on, so without this variable the build may be for any of them.
-    const names = process.env.CLOUDFLARE_ENV === undefined ? read.definedEnvironments : undefined
-    const others = (names ?? []).map(readFor).filter((other) => isSplit(other, out))
-    const fault = splitFault(read, others)
-    if (fault) throw new Failure(`${path}: ${fault}`)
-  }
+  const splitEnvironments = (): Unstable_Config[] =>
+    [TOP_LEVEL, ...(read.definedEnvironments ?? [])].map(readFor).filter((env) => isSplit(env, out))
+  const fault = isSplit(read, out) ? splitFault(read, splitEnvironments()) : unsplitFault(read)
+  if (fault) throw new Failure(`${path}: ${fault}`)
   const bound = wrangler.unstable_convertConfigBindingsToStartWorkerBindings(read) ?? {}
   return {
     compatibilityDate: read.compatibility_date,

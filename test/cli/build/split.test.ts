@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { accept, startServer } from 'edgemcp/testing'
-import { expect, onTestFinished, test } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
 import { build } from '../../../src/cli/build/build.ts'
 import { textOf } from '../../support/wire.ts'
 import { createProject, createSplitProject, SPLIT_MAIN, source, TOOL, write } from './project.ts'
@@ -113,14 +113,31 @@ const RULE = '{ type = "ESModule", globs = ["**/*.mjs"] }'
 const SOUND = `no_bundle = true\nrules = [${RULE}]`
 
 test.for([
-  [`rules = [${RULE}]`, /needs all of these.*no_bundle = true/s],
-  ['no_bundle = true', /needs all of these.*type = "ESModule"/s],
+  [`rules = [${RULE}]`, /needs no_bundle set to true/],
+  ['no_bundle = true', /in rules, one of the type "ESModule"/],
   [`${SOUND}\nfind_additional_modules = false`, /Remove find_additional_modules/],
   [
     `no_bundle = true\nrules = [${RULE}, { type = "Text", globs = ["*.md"] }]`,
     /Text needs fallthrough/,
   ],
-  [`${SOUND}\n[env.test]\ndefine = { A = "1" }`, /differ in "define".*CLOUDFLARE_ENV/],
+  [`${SOUND}\n[env.test]\ndefine = { A = "1" }`, /the same "define" in every environment/],
 ])('settings that would deploy a broken Worker fail the build: %s', async ([config, cause]) => {
   expect(await failureIn(createProject({ 'tools/a.ts': TOOL }, config, SPLIT_MAIN))).toMatch(cause)
 })
+
+test.for(['', 'test'])(
+  'CLOUDFLARE_ENV=%s does not excuse environments that differ',
+  async (name) => {
+    vi.stubEnv('CLOUDFLARE_ENV', name)
+    onTestFinished(() => vi.unstubAllEnvs())
+    const project = createProject({}, `${SOUND}\n[env.test]\ndefine = { A = "1" }`, SPLIT_MAIN)
+    expect(await failureIn(project)).toContain('the same "define" in every environment')
+  },
+)
+
+test.for(['src/worker.ts', '.edgemcp/worker/index.js'])(
+  'no_bundle with main = %s fails the build',
+  async (main) => {
+    expect(await failureIn(createProject({}, SOUND, main))).toContain(`"${SPLIT_MAIN}"`)
+  },
+)
